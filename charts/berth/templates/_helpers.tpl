@@ -1,0 +1,47 @@
+{{/* The name of the objects in berth's namespace. */}}
+{{- define "berth.name" -}}
+{{- $name := ternary .Release.Name (printf "%s-berth" .Release.Name) (contains "berth" .Release.Name) -}}
+{{- $name | replace "." "-" -}}
+{{- end -}}
+
+{{/* The name of the objects outside it. Confined installs may share a release name, so theirs has the namespace too. */}}
+{{- define "berth.sharedName" -}}
+{{- include "berth.name" . }}{{ if .Values.namespaces }}.{{ .Release.Namespace }}{{ end -}}
+{{- end -}}
+
+{{- define "berth.selectorLabels" -}}
+app.kubernetes.io/name: berth
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end -}}
+
+{{- define "berth.labels" -}}
+{{ include "berth.selectorLabels" . }}
+app.kubernetes.io/version: {{ .Values.image.tag | default .Chart.AppVersion | trunc 63 | trimAll "-_." | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
+{{- end -}}
+
+{{/* The metadata of an object in berth's namespace that has the plain name. It ends in labels, so that more can follow. */}}
+{{- define "berth.metadata" -}}
+name: {{ include "berth.name" . }}
+namespace: {{ .Release.Namespace | quote }}
+labels:
+  {{- include "berth.labels" . | nindent 2 }}
+{{- end -}}
+
+{{/* An image reference, from a list of the root context and the image's values. */}}
+{{- define "berth.image" -}}
+{{- $ := first . }}{{ $image := last . -}}
+{{- trimSuffix "/" $.Values.image.registry }}/{{ $image.repository }}:{{ $.Values.image.tag | default $.Chart.AppVersion }}
+{{- with $image.digest }}@{{ . }}{{ end -}}
+{{- end -}}
+
+{{/* A mode or a rule's level. YAML reads a bare off as false. */}}
+{{- define "berth.level" -}}
+{{- . | default "off" -}}
+{{- end -}}
+
+{{/* The exempt namespaces, separated by commas. With berth's own among them, it can always be installed and repaired. */}}
+{{- define "berth.exempt" -}}
+{{- concat (list "kube-system") (.Values.exemptNamespaces | default list) (list .Release.Namespace) | uniq | join "," -}}
+{{- end -}}

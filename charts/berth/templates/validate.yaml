@@ -1,0 +1,32 @@
+{{- /* What values.schema.json cannot say, or cannot say clearly. */ -}}
+{{- $certificates := .Values.certificates -}}
+
+{{- /* Helm lists kinds only when it has asked a cluster, so a plain "helm template" still renders. */ -}}
+{{- $has := .Capabilities.APIVersions -}}
+{{- if $has.Has "apps/v1/Deployment" -}}
+  {{- if and (eq $certificates.provider "cert-manager") (not ($has.Has "cert-manager.io/v1")) -}}
+    {{- fail "cert-manager is not installed in this cluster. Install it, or set certificates.provider=helm to have the chart generate a certificate, or certificates.provider=secret to bring your own." -}}
+  {{- end -}}
+  {{- range list "serviceMonitor" "alerts" -}}
+    {{- if and (get $.Values.monitoring .).enabled (not ($has.Has "monitoring.coreos.com/v1")) -}}
+      {{- fail (printf "monitoring.%s.enabled needs the Prometheus Operator, which is not installed in this cluster." .) -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+
+{{- if and (eq $certificates.provider "secret") (not (and $certificates.secret.name $certificates.secret.caBundle)) -}}
+  {{- fail "certificates.provider=secret needs certificates.secret.name and certificates.secret.caBundle." -}}
+{{- end -}}
+{{- if contains "PRIVATE KEY" $certificates.secret.caBundle -}}
+  {{- fail "certificates.secret.caBundle holds a private key, which the webhook configurations would publish. Give the CA's certificate alone." -}}
+{{- end -}}
+
+{{- range .Values.namespaces -}}
+  {{- if has . (include "berth.exempt" $ | splitList ",") -}}
+    {{- fail (printf "namespaces lists %q, which is exempt: berth never serves kube-system, the namespace that it runs in (%s), or exemptNamespaces." . $.Release.Namespace) -}}
+  {{- end -}}
+{{- end -}}
+
+{{- if ne (values .Values.ports | toStrings | uniq | len) 3 -}}
+  {{- fail "ports.webhook, ports.metrics and ports.health must differ." -}}
+{{- end -}}

@@ -1,0 +1,142 @@
+# No image is published. Build both with `make images REGISTRY=...`, and name that registry here.
+image:
+  # Holds both images. The default fits the archives of a plain `make images`, once they are loaded into the nodes.
+  registry: localhost
+  repository: berth
+  # The tag of both images. Empty means the chart's appVersion.
+  tag: ""
+  # A digest (sha256:...) pins the server's image.
+  digest: ""
+  pullPolicy: IfNotPresent
+# For the server only, as [{name: my-secret}]. Workloads pull the wait image with their own credentials.
+imagePullSecrets: []
+
+# The mode of a namespace that has no berth.dev/mode label:
+#   enforce   stamps, pins, narrows and refuses
+#   validate  only refuses
+#   warn      only warns
+#   off       nothing; only namespaces that the label switches on are sent to berth
+mode: enforce
+
+# Sets a rule to enforce, warn or off, as in {network-policy: enforce}.
+# The rules are service, disruption-budget, workload, network-policy, label and unowned.
+rules: {}
+
+# The label that carries the release's name. Choose it before the first install: it goes into immutable selectors.
+labelKey: instance
+
+# Whether a new workload's own selector gets the label.
+pinSelectors: true
+
+# Confines berth to these namespaces, with Roles only. They must exist. Empty means the whole cluster.
+namespaces: []
+
+# Namespaces that berth never sees. kube-system and berth's own are always exempt.
+# List here whatever else berth needs in order to start, such as the network plugin's namespace.
+exemptNamespaces:
+- cert-manager
+
+webhook:
+  # Whether to register the webhooks. Without them berth runs, but no write reaches it.
+  enabled: true
+  # Fail refuses writes while berth is down. Ignore admits them unstamped, and a narrowed Service then misses the new pods.
+  failurePolicy: Fail
+  timeoutSeconds: 10
+  # For both webhook configurations.
+  annotations: {}
+
+# The init container that berth.dev/wait-for adds to workloads.
+wait:
+  image:
+    repository: berth-wait
+    digest: ""
+    pullPolicy: IfNotPresent
+  # Each is both the request and the limit, so that a Guaranteed pod stays Guaranteed.
+  cpu: 50m
+  memory: 32Mi
+  # The custom resources that workloads may wait for. berth is granted get, list and watch on them.
+  #   - apiGroup: cert-manager.io
+  #     resources: [certificates]
+  customResources: []
+
+certificates:
+  # Where the serving certificate comes from:
+  #   cert-manager  issued and renewed by cert-manager
+  #   helm          generated at install, valid for ten years, and kept across upgrades
+  #   secret        a Secret of your own
+  provider: cert-manager
+  certManager:
+    # Your own issuer, as in {kind: ClusterIssuer, name: internal-ca}. It must fill in ca.crt.
+    # Empty means a CA that the chart makes for berth alone.
+    issuerRef: {}
+  secret:
+    # A Secret in berth's namespace with tls.crt and tls.key, valid for <service>.<namespace>.svc.
+    name: ""
+    # The PEM of its CA. Pass it with --set-file.
+    caBundle: ""
+
+# Every replica serves admission, and one of them also runs the controllers.
+replicas: 2
+
+# Memory grows with the number of pods and workloads. The memory limit is also the server's GOMEMLIMIT.
+# There is no CPU limit, because throttling would delay writes.
+resources:
+  requests:
+    cpu: 100m
+    memory: 64Mi
+  limits:
+    memory: 256Mi
+
+podDisruptionBudget:
+  # Lets a drain evict one replica at a time.
+  enabled: true
+
+# Empty means a PriorityClass of the chart's own, above every ordinary workload.
+# A confined install creates none, since that would take cluster-wide rights.
+priorityClassName: ""
+
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+affinity: {}
+# Empty spreads the replicas over nodes, where the cluster has several.
+topologySpreadConstraints: []
+podLabels: {}
+podAnnotations: {}
+
+# For a control plane that cannot reach pod addresses. It breaks the restricted Pod Security level,
+# and an upgrade then needs one node more than there are replicas.
+hostNetwork: false
+ports:
+  webhook: 9443
+  metrics: 8080
+  health: 8081
+
+# How long a stopping replica keeps serving, so that the API server hears of its going first.
+shutdownDelaySeconds: 5
+
+# More flags for the server, such as --pprof-bind-address=127.0.0.1:6060.
+extraArgs: []
+
+networkPolicy:
+  enabled: false
+  # Who may call the webhooks, as NetworkPolicy peers. Empty means anyone: the API server's address differs by cluster.
+  webhookFrom: []
+  # Who may scrape. Empty means anyone.
+  metricsFrom: []
+  # The only ports that berth may connect to, besides DNS.
+  apiServerPorts: [443, 6443]
+
+monitoring:
+  # These two need the Prometheus Operator. `labels` are those that your Prometheus selects by.
+  serviceMonitor:
+    enabled: false
+    labels: {}
+  alerts:
+    enabled: false
+    labels: {}
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard:
+    enabled: false
+    labels:
+      grafana_dashboard: "1"

@@ -1,0 +1,114 @@
+# Generated from charts/berth by config/sync.sh. Do not edit.
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: berth
+  namespace: "berth-system"
+  labels:
+    app.kubernetes.io/name: berth
+    app.kubernetes.io/instance: "berth"
+automountServiceAccountToken: false
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: berth
+  labels:
+    app.kubernetes.io/name: berth
+    app.kubernetes.io/instance: "berth"
+rules:
+# The index: whatever selects, and whatever can be selected.
+- apiGroups: [""]
+  resources: [services, pods, replicationcontrollers]
+  verbs: [get, list, watch]
+- apiGroups: [apps]
+  resources: [deployments, statefulsets, daemonsets, replicasets]
+  verbs: [get, list, watch]
+- apiGroups: [batch]
+  resources: [jobs, cronjobs]
+  verbs: [get, list, watch]
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [get, list, watch]
+- apiGroups: [networking.k8s.io]
+  resources: [networkpolicies]
+  verbs: [get, list, watch]
+- apiGroups: [argoproj.io]
+  resources: [rollouts]
+  verbs: [get, list, watch]
+# The empty patch that has the webhook look at a selector again, and the verdict on a waiting Pod.
+- apiGroups: [""]
+  resources: [services, pods]
+  verbs: [patch]
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [patch]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create, patch]
+# Wait targets.
+- apiGroups: [discovery.k8s.io]
+  resources: [endpointslices]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [list, watch]
+# The label berth.dev/mode.
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: berth
+  labels:
+    app.kubernetes.io/name: berth
+    app.kubernetes.io/instance: "berth"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: berth
+subjects:
+- kind: ServiceAccount
+  name: berth
+  namespace: "berth-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: berth-leader
+  namespace: "berth-system"
+  labels:
+    app.kubernetes.io/name: berth
+    app.kubernetes.io/instance: "berth"
+rules:
+# RBAC cannot limit a create by name.
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [berth]
+  verbs: [get, update]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: berth-leader
+  namespace: "berth-system"
+  labels:
+    app.kubernetes.io/name: berth
+    app.kubernetes.io/instance: "berth"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: berth-leader
+subjects:
+- kind: ServiceAccount
+  name: berth
+  namespace: "berth-system"
