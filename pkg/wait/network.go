@@ -1,0 +1,87 @@
+package wait
+
+import (
+	"cmp"
+	"net"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	schemes  = []string{string(TCP), string(DNS), string(HTTP), string(HTTPS), string(GRPC), string(Consul)}
+	hostName = regexp.MustCompile(`^[a-z0-9_][-a-z0-9_]*(\.[a-z0-9_][-a-z0-9_]*)*\.?$`)
+)
+
+func parseNetwork(text string) (Target, error) {
+	scheme, rest, _ := strings.Cut(text, "://")
+	scheme = strings.ToLower(scheme)
+	if !slices.Contains(schemes, scheme) {
+		return Target{}, bad(text, "has an unknown scheme", nearestURL(scheme, rest))
+	}
+	kind := Kind(scheme)
+	u, err := url.Parse(text)
+	if err != nil { // err is not shown: it repeats the URL, credentials and all
+		if strings.Contains(err.Error(), "invalid port") {
+			return Target{}, bad(text, badPort, form(kind, hostOf(rest), "PORT", ""))
+		}
+		return Target{}, bad(text, "is not a URL", form(kind, "HOST", "PORT", ""))
+	}
+	u.Host, u.Fragment, u.RawFragment = strings.ToLower(u.Host), "", ""
+	host, port, web := u.Hostname(), u.Port(), kind == HTTP || kind == HTTPS
+	if u.Path == "/" && (kind == TCP || kind == DNS || kind == GRPC) {
+		u.Path, u.RawPath = "", ""
+	}
+	nearest := form(kind, host, cmp.Or(port, "PORT"), u.Path)
+
+	_, notIP := netip.ParseAddr(host)
+	number, _ := strconv.Atoi(port)
+	switch {
+	case notIP != nil && !hostName.MatchString(host), strings.Contains(host, ":") && u.Host[0] != '[':
+		return Target{}, bad(text, "has no valid host", form(kind, "HOST", cmp.Or(port, "PORT"), u.Path))
+	case kind == DNS && port != "":
+		return Target{}, bad(text, "cannot have a port", nearest)
+	case port == "" && kind != DNS && !web:
+		return Target{}, bad(text, "has no port", nearest)
+	case port != "" && (number < 1 || number > 65535), strings.HasSuffix(u.Host, ":"):
+		return Target{}, bad(text, badPort, form(kind, host, "PORT", u.Path))
+	case !web && (u.User != nil || u.RawQuery != "" || u.ForceQuery):
+		return Target{}, bad(text, "cannot have credentials or a query", nearest)
+	case (kind == TCP || kind == DNS) && u.Path != "":
+		return Target{}, bad(text, "cannot have a path", nearest)
+	case kind == Consul && u.Path == "":
+		return Target{}, bad(text, "has no key", nearest)
+	}
+	return Target{Kind: kind, URL: u.String()}, nil
+}
+
+const badPort = "has a bad port: it must be a number from 1 to 65535"
+
+// form writes a network target from its parts, leaving out those that the kind does not take.
+func form(kind Kind, host, port, path string) string {
+	switch kind {
+	case DNS:
+		return "dns://" + host
+	case TCP:
+		path = ""
+	case Consul:
+		path = cmp.Or(path, "/KEY")
+	default:
+	}
+	return string(kind) + "://" + net.JoinHostPort(host, port) + path
+}
+
+// hostOf finds the host in what follows "://" in a URL that does not parse.
+func hostOf(rest string) string {
+	rest = rest[strings.LastIndexByte(rest, '@')+1:]
+	if end := strings.IndexAny(rest, ":/?"); end >= 0 {
+		rest = rest[:end]
+	}
+	if !hostName.MatchString(rest) {
+		return "HOST"
+	}
+	return rest
+}

@@ -1,0 +1,102 @@
+package wait
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// spellings holds the names that kubectl knows each kind by, the canonical one first.
+var spellings = [][]string{
+	{string(Service), "services", "svc"},
+	{string(Job), "jobs", "job.batch", "jobs.batch"},
+	{string(Deployment), "deployments", "deploy", "deployment.apps", "deployments.apps"},
+	{string(StatefulSet), "statefulsets", "sts", "statefulset.apps", "statefulsets.apps"},
+	{string(DaemonSet), "daemonsets", "ds", "daemonset.apps", "daemonsets.apps"},
+	{string(ConfigMap), "configmaps", "cm"},
+	{string(Release), "releases"},
+	{string(Sidecar), "sidecars"},
+}
+
+// plainGroups are the only API groups with no dot. The core group, and so a Secret, cannot be written.
+var plainGroups = []string{"apps", "autoscaling", "batch", "policy"}
+
+const labelPattern = `[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?`
+
+var (
+	label         = regexp.MustCompile(`^` + labelPattern + `$`)
+	subdomain     = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`)
+	serviceName   = regexp.MustCompile(`^` + labelPattern + `(\.` + labelPattern + `)?$`)
+	releaseName   = regexp.MustCompile(`^[A-Za-z0-9][-A-Za-z0-9_.]*$`)
+	conditionType = regexp.MustCompile(`^[A-Za-z0-9]([-A-Za-z0-9_./]*[A-Za-z0-9])?$`)
+)
+
+func kindOf(word string) (Kind, bool) {
+	for _, names := range spellings {
+		if slices.Contains(names, word) {
+			return Kind(names[0]), true
+		}
+	}
+	return "", false
+}
+
+func parseObject(text string) (Target, error) {
+	word, rest, found := strings.Cut(text, "/")
+	if !found {
+		return Target{}, bad(text, "is not a target", nearestBare(text))
+	}
+	word = strings.ToLower(word)
+	rest, optional := strings.CutSuffix(rest, "?")
+	name, condition, conditional := strings.Cut(rest, "=")
+	t := Target{Name: name}
+
+	var known bool
+	resource, group, grouped := strings.Cut(word, ".")
+	switch t.Kind, known = kindOf(word); {
+	case known && (!grouped || !conditional):
+	case label.MatchString(resource) && isName(subdomain, group) &&
+		(strings.Contains(group, ".") || slices.Contains(plainGroups, group)):
+		t.Kind, t.Resource, t.Group = Resource, resource, group
+	case resource == "secret" || resource == "secrets":
+		return Target{}, bad(text, "cannot be awaited, because berth never reads Secrets: mount it, and the kubelet waits for it", "")
+	default:
+		return Target{}, bad(text, "has an unknown kind", nearestKind(word, text[strings.IndexByte(text, '/')+1:]))
+	}
+
+	switch {
+	case !isName(namePattern(t.Kind), name):
+		return Target{}, bad(text, "has no valid name", nearestName(t))
+	case optional && t.Kind != Job:
+		return Target{}, bad(text, `ends in "?", which only a job may`, t.Text())
+	case conditional && t.Kind != Resource:
+		return Target{}, bad(text, "has a condition, which only resource.group/name may", t.Text())
+	case conditional && !isName(conditionType, condition):
+		nearest, _, _ := strings.Cut(condition, "=")
+		if !isName(conditionType, nearest) {
+			nearest = "CONDITION"
+		}
+		return Target{}, bad(text, "has no valid condition", t.Text()+"="+nearest)
+	}
+	t.Optional, t.Condition = optional, condition
+	if t.Kind == Service {
+		t.Name, t.Namespace, _ = strings.Cut(name, ".")
+	}
+	return t, nil
+}
+
+func namePattern(kind Kind) *regexp.Regexp {
+	switch kind {
+	case Service:
+		return serviceName
+	case Sidecar:
+		return label
+	case Release:
+		return releaseName
+	default:
+		return subdomain
+	}
+}
+
+func isName(pattern *regexp.Regexp, name string) bool {
+	return len(name) <= 253 && pattern.MatchString(name)
+}

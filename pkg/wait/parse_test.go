@@ -1,0 +1,182 @@
+package wait
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var accepted = map[string]Target{
+	"tcp://db:5432":                {Kind: TCP, URL: "tcp://db:5432"},
+	"TCP://DB.shop:5432/":          {Kind: TCP, URL: "tcp://db.shop:5432"},
+	"tcp://[::1]:80":               {Kind: TCP, URL: "tcp://[::1]:80"},
+	"dns://db.shop.svc.":           {Kind: DNS, URL: "dns://db.shop.svc."},
+	"http://api":                   {Kind: HTTP, URL: "http://api"},
+	"https://u:p@api:8443/Up?a=$b": {Kind: HTTPS, URL: "https://u:p@api:8443/Up?a=$b"},
+	"grpc://api:9000":              {Kind: GRPC, URL: "grpc://api:9000"},
+	"grpc://api:9000/shop.Cart":    {Kind: GRPC, URL: "grpc://api:9000/shop.Cart"},
+	"consul://consul:8500/app/db":  {Kind: Consul, URL: "consul://consul:8500/app/db"},
+	"consul://consul:8500/app/":    {Kind: Consul, URL: "consul://consul:8500/app/"},
+	"  service/db\r":               {Kind: Service, Name: "db"},
+	"svc/db.data":                  {Kind: Service, Name: "db", Namespace: "data"},
+	"deploy/api":                   {Kind: Deployment, Name: "api"},
+	"Deployment/api.v2":            {Kind: Deployment, Name: "api.v2"},
+	"deployment.apps/api":          {Kind: Deployment, Name: "api"},
+	"StatefulSet/db":               {Kind: StatefulSet, Name: "db"},
+	"ds/agent":                     {Kind: DaemonSet, Name: "agent"},
+	"job/migrate":                  {Kind: Job, Name: "migrate"},
+	"job.batch/migrate?":           {Kind: Job, Name: "migrate", Optional: true},
+	"release/team_Shop":            {Kind: Release, Name: "team_Shop"},
+	"cm/settings":                  {Kind: ConfigMap, Name: "settings"},
+	"sidecar/istio-proxy":          {Kind: Sidecar, Name: "istio-proxy"},
+	"widgets.example.com/w":        {Kind: Resource, Resource: "widgets", Group: "example.com", Name: "w"},
+	"ConsulKV.example.com/kv=Synced": {
+		Kind: Resource, Resource: "consulkv", Group: "example.com", Name: "kv", Condition: "Synced",
+	},
+	"deployments.apps/api=example.com/Warm": {
+		Kind: Resource, Resource: "deployments", Group: "apps", Name: "api", Condition: "example.com/Warm",
+	},
+}
+
+var refused = []struct{ text, problem, nearest string }{
+	{"db", "is not a target", "service/db"},
+	{"db:5432", "is not a target", "tcp://db:5432"},
+	{"job:migrate", "is not a target", "job/migrate"},
+	{"servce/db", "has an unknown kind", "service/db"},
+	{"jbo/migrate?", "has an unknown kind", "job/migrate?"},
+	{"tcp/db:5432", "has an unknown kind", "tcp://db:5432"},
+	{"api:8080/healthz", "has an unknown kind", "http://api:8080/healthz"},
+	{"certificate/tls=Ready", "has an unknown kind", "certificate.GROUP/tls=Ready"},
+	{"secret/password", "never reads Secrets", ""},
+	{"secrets./password", "never reads Secrets", ""},
+	{"secrets.v1/password", "never reads Secrets", ""},
+	{"service/", "has no valid name", "service/NAME"},
+	{"service/db:5432", "has no valid name", "tcp://db:5432"},
+	{"service/data/db", "has no valid name", "service/db.data"},
+	{"service/db.data.svc.cluster.local", "has no valid name", "service/db.data"},
+	{"job/Run_Once", "has no valid name", "job/run-once"},
+	{"widgets.example.com/../../secrets", "has no valid name", "widgets.example.com/NAME"},
+	{"deploy/api?", "only a job", "deployment/api"},
+	{"job/migrate=Complete", "has a condition", "job/migrate"},
+	{"widgets.example.com/w=", "has no valid condition", "widgets.example.com/w=CONDITION"},
+	{"widgets.example.com/w=Ready=True", "has no valid condition", "widgets.example.com/w=Ready"},
+	{"job/a job/b", "has a space", "job/a, job/b"},
+	{"job / a", "has a space", "job/a"},
+	{"job a", "has a space", "job/a"},
+	{"- job/a", "has a space", "job/a"},
+	{"tpc://db:5432", "has an unknown scheme", "tcp://db:5432"},
+	{"postgres://app:hunter2@db:5432/shop", "has an unknown scheme", "tcp://db:5432"},
+	{"service://db", "has an unknown scheme", "service/db"},
+	{"tcp://db", "has no port", "tcp://db:PORT"},
+	{"tcp://db:0", "has a bad port", "tcp://db:PORT"},
+	{"tcp://db:65536", "has a bad port", "tcp://db:PORT"},
+	{"http://app:hunter2@api:web/?key=hunter2", "has a bad port", "http://api:PORT"},
+	{"http://app:hunter2/@api", "has a bad port", "http://api:PORT"},
+	{"tcp://:5432", "has no valid host", "tcp://HOST:5432"},
+	{"tcp://$(DB):5432", "has no valid host", "tcp://HOST:5432"},
+	{"tcp://db:5432/shop", "cannot have a path", "tcp://db:5432"},
+	{"dns://db:53", "cannot have a port", "dns://db"},
+	{"consul://consul:8500", "has no key", "consul://consul:8500/KEY"},
+	{"consul://consul:8500/a?token=hunter2", "cannot have credentials", "consul://consul:8500/a"},
+	{"http://api/%zz", "is not a URL", "http://HOST:PORT"},
+	{"http://api/" + strings.Repeat("a", 3000), "is longer than 2048", ""},
+}
+
+func TestParseTargetAccepts(t *testing.T) {
+	for text, want := range accepted {
+		if got, err := ParseTarget(text); err != nil || got != want {
+			t.Errorf("ParseTarget(%q) = %#v, %v; want %#v", text, got, err, want)
+		}
+	}
+}
+
+func TestParseTargetRefusesWithTheNearestForm(t *testing.T) {
+	for _, c := range refused {
+		_, err := ParseTarget(c.text)
+		var syntax *SyntaxError
+		if !errors.As(err, &syntax) {
+			t.Errorf("ParseTarget(%q) gave error %v, want a SyntaxError", c.text, err)
+			continue
+		}
+		if !strings.Contains(syntax.Problem, c.problem) || syntax.Nearest != c.nearest {
+			t.Errorf("ParseTarget(%q): %v; want %q and the form %q", c.text, err, c.problem, c.nearest)
+		}
+		if strings.Contains(err.Error(), "hunter2") || len(err.Error()) > 400 {
+			t.Errorf("ParseTarget(%q) says too much: %v", c.text, err)
+		}
+	}
+}
+
+func TestParseForgivesLayoutAndRepeats(t *testing.T) {
+	got, err := Parse("\n  svc/db ,job/migrate\r\n\n Service/db,\n")
+	if want := []Target{{Kind: Service, Name: "db"}, {Kind: Job, Name: "migrate"}}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %v, %v; want %v", got, err, want)
+	}
+}
+
+func TestParseLimitsTargets(t *testing.T) {
+	var list string
+	for i := range MaxTargets {
+		list += fmt.Sprintf("job/j%d,", i)
+	}
+	if got, err := Parse(list + "job/j0"); err != nil || len(got) != MaxTargets {
+		t.Errorf("at the limit: %d targets, %v", len(got), err)
+	}
+	want := `"job/extra" is one target too many: a pod can wait for at most 32`
+	if _, err := Parse(list + "job/extra,job/more"); err == nil || err.Error() != want {
+		t.Errorf("past the limit: %v; want %s", err, want)
+	}
+}
+
+func TestStringHidesCredentials(t *testing.T) {
+	for text, want := range map[string]string{
+		"https://app:hunter2@api/up?key=hunter2#hunter2": "https://xxxxx@api/up?xxxxx",
+		"https://hunter2@api":                            "https://xxxxx@api",
+		"http://registry/@scope/name":                    "http://registry/@scope/name",
+		"job/migrate?":                                   "job/migrate?",
+	} {
+		if got, err := ParseTarget(text); err != nil || got.String() != want {
+			t.Errorf("%s is shown as %s (%v), want %s", text, got, err, want)
+		}
+	}
+}
+
+// FuzzParse holds that whatever is accepted survives each stored form: canonical text, arguments and verdict.
+func FuzzParse(f *testing.F) {
+	for text := range accepted {
+		f.Add(text)
+	}
+	for _, c := range refused {
+		f.Add(c.text + ",\njob/a")
+	}
+	f.Fuzz(func(t *testing.T, list string) {
+		targets, err := Parse(list)
+		if len(targets) > MaxTargets || err != nil && strings.Count(err.Error(), "\n") > MaxTargets {
+			t.Fatalf("unbounded: %d targets, error %v", len(targets), err)
+		}
+		var forContainer []Target
+		verdict := Verdict{PodUID: "u"}
+		for _, target := range targets {
+			if again, err := Parse(target.Text()); err != nil || !slices.Equal(again, []Target{target}) {
+				t.Fatalf("%#v reads back as %#v, %v", target, again, err)
+			}
+			if target.Kind == Resource && target.Group == "" {
+				t.Fatalf("%#v reaches the core group", target)
+			}
+			if target.Kind != Sidecar {
+				forContainer = append(forContainer, target)
+			}
+			if target.IsObject() {
+				verdict.Results = append(verdict.Results, Result{Target: target, State: Waiting, Reason: "a: b"})
+			}
+		}
+		if got, _ := ParseArgs(Spec{Targets: targets}.Args()); !slices.Equal(got, forContainer) {
+			t.Fatalf("the arguments for %#v read back as %#v", forContainer, got)
+		}
+		if got := ParseVerdict(verdict.String(), "u"); !slices.Equal(got.Results, verdict.Results) {
+			t.Fatalf("the verdict %q reads back as %q", verdict, got)
+		}
+	})
+}
