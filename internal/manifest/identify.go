@@ -1,0 +1,100 @@
+package manifest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+var errNotKubernetes = errors.New("this is not a Kubernetes object")
+
+// identify fills in what the object says that it is.
+func (o *Object) identify() *Error {
+	root := gjson.ParseBytes(o.JSON)
+	if !root.IsObject() {
+		if strings.Contains(root.Str, "{{") {
+			return &Error{Line: o.Line, Cause: errUnrendered}
+		}
+		return errorAt(o.Line, "%w: expected a map with apiVersion and kind, found %.60s", errNotKubernetes, root.Raw)
+	}
+	for _, field := range []struct {
+		into *string
+		path []string
+	}{
+		{&o.APIVersion, []string{"apiVersion"}},
+		{&o.Kind, []string{"kind"}},
+		{&o.Name, []string{"metadata", "name"}},
+		{&o.Namespace, []string{"metadata", "namespace"}},
+	} {
+		name := strings.Join(field.path, ".")
+		value := root.Get(name)
+		if err := wantString(name, value); err != nil {
+			return &Error{Line: o.LineOf(field.path...), Cause: err}
+		}
+		*field.into = cmp.Or(strings.Clone(value.Str), *field.into)
+	}
+	switch {
+	case o.Kind == "":
+		return errorAt(o.Line, "%w: it has no kind", errNotKubernetes)
+	case o.APIVersion == "":
+		return errorAt(o.Line, "%w: %s has no apiVersion", errNotKubernetes, o.Kind)
+	}
+	return nil
+}
+
+// CheckLabels returns an *Error if the field at path is there and is not a map of strings.
+func (o *Object) CheckLabels(path ...string) error {
+	field := strings.Join(path, ".")
+	labels := gjson.GetBytes(o.JSON, field)
+	if labels.Type == gjson.Null {
+		return nil
+	}
+	var err error
+	if labels.IsObject() {
+		labels.ForEach(func(key, value gjson.Result) bool {
+			if value.Type == gjson.String && !strings.Contains(value.Str, "{{") {
+				return true
+			}
+			if err = wantString(fmt.Sprintf("label %q in %s", key.Str, field), value); err != nil {
+				path = append(path[:len(path):len(path)], key.Str)
+			}
+			return err == nil
+		})
+	} else {
+		err = fmt.Errorf("%s is %s, not a map of labels", field, describe(labels))
+	}
+	if err == nil {
+		return nil
+	}
+	return &Error{o.File, o.LineOf(path...), fmt.Errorf("%s %q: %w", o.Kind, o.Name, err)}
+}
+
+// wantString lets null pass, as the API server reads it as the empty string.
+func wantString(what string, value gjson.Result) error {
+	switch {
+	case strings.Contains(value.Str, "{{"):
+		return errUnrendered
+	case value.Type == gjson.String, value.Type == gjson.Null:
+		return nil
+	case value.Type == gjson.JSON:
+		return fmt.Errorf("%s is %s, not a string", what, describe(value))
+	}
+	return fmt.Errorf("%s is %s, not a string: put it in quotes", what, describe(value))
+}
+
+func describe(value gjson.Result) string {
+	switch {
+	case value.IsObject():
+		return "a map"
+	case value.IsArray():
+		return "a list"
+	case value.IsBool():
+		return "the boolean " + value.Raw
+	case value.Type == gjson.Number:
+		return "the number " + value.Raw
+	}
+	return "the string " + value.Raw
+}

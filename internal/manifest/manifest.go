@@ -1,0 +1,152 @@
+// Package manifest reads Kubernetes manifests as kubectl would understand them, and writes
+// changes back into the author's own text.
+package manifest
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	operations "gomodules.xyz/jsonpatch/v2"
+)
+
+// File is one stream of YAML or JSON documents.
+type File struct {
+	Name string
+	// Objects are in the order of the text, with each List replaced by its items.
+	Objects []*Object
+
+	text      []byte
+	documents []*document
+}
+
+// Object is one Kubernetes object and the place where it was written.
+type Object struct {
+	APIVersion, Kind, Namespace, Name string
+	// JSON is the object with every Patch so far.
+	JSON []byte
+	File string
+	Line int
+	// Template is the chart file that Helm says it rendered the object from, if any.
+	Template string
+
+	original []byte
+	document *document
+	ordinal  int // among the objects of a YAML document
+	offset   int // within a JSON document
+}
+
+// Error is a fault in the input. Line counts from 1.
+type Error struct {
+	File  string
+	Line  int
+	Cause error
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Cause) }
+
+func (e *Error) Unwrap() error { return e.Cause }
+
+func errorAt(line int, format string, args ...any) *Error {
+	return &Error{Line: line, Cause: fmt.Errorf(format, args...)}
+}
+
+// Parse reads every object in data. The error is an *Error for the first fault in the text.
+func Parse(name string, data []byte) (*File, error) {
+	f, faults := parse(name, data)
+	if err := cmp.Or(faults...); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// parse returns what could be read, and for each document its fault or nil.
+func parse(name string, data []byte) (*File, []*Error) {
+	f := &File{Name: name}
+	var err *Error
+	if f.text, err = toUTF8(data); err != nil {
+		err.File = name
+		return f, []*Error{err}
+	}
+	f.documents = split(f.text)
+	aliases := newAliasBudget(len(f.text))
+	faults := make([]*Error, len(f.documents))
+	inParallel(len(f.documents), func(i int) { faults[i] = f.documents[i].read(aliases) })
+	for i, d := range f.documents {
+		if faults[i] != nil {
+			faults[i].File = name
+		}
+		for _, o := range d.objects {
+			o.File = name
+		}
+		f.Objects = append(f.Objects, d.objects...)
+	}
+	return f, faults
+}
+
+// Patch applies a JSON patch to the object. File.Bytes carries the result into the text.
+func (o *Object) Patch(ops []operations.Operation) error {
+	if len(ops) == 0 {
+		return nil
+	}
+	encoded, err := json.Marshal(ops)
+	if err != nil {
+		return err
+	}
+	patch, err := jsonpatch.DecodePatch(encoded)
+	if err != nil {
+		return err
+	}
+	options := jsonpatch.NewApplyOptions()
+	options.EscapeHTML = false
+	patched, err := patch.ApplyWithOptions(o.JSON, options)
+	if err != nil {
+		return o.Errorf("%w", err)
+	}
+	o.JSON = patched
+	return nil
+}
+
+// Errorf returns an *Error that points at the object and names it.
+func (o *Object) Errorf(format string, args ...any) error {
+	return &Error{o.File, o.Line, fmt.Errorf("%s %q: %w", o.Kind, o.Name, fmt.Errorf(format, args...))}
+}
+
+func (o *Object) changed() bool {
+	return !bytes.Equal(o.JSON, o.original) && !jsonpatch.Equal(o.JSON, o.original)
+}
+
+// Bytes returns the text, in UTF-8, with the changes to its objects written in. Nothing else
+// moves, except that Helm's chatter above a render is left out, as kubectl would refuse it.
+func (f *File) Bytes() ([]byte, error) {
+	edits := make([]splice, len(f.documents))
+	faults := make([]*Error, len(f.documents))
+	inParallel(len(f.documents), func(i int) {
+		d := f.documents[i]
+		edits[i] = splice{start: d.start - d.chatter, end: d.start + len(d.text)}
+		edits[i].text, faults[i] = d.write()
+	})
+	if err := cmp.Or(faults...); err != nil {
+		err.File = f.Name
+		return nil, err
+	}
+	return apply(f.text, edits), nil
+}
+
+func inParallel(n int, do func(i int)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				do(i)
+			}
+		})
+	}
+	workers.Wait()
+}
