@@ -1,0 +1,110 @@
+package index
+
+import (
+	"slices"
+	"time"
+
+	"github.com/berth-project/berth/pkg/release"
+)
+
+// Entry is an object together with what follows from its place in the
+// namespace. It is valid only during the call that was given the View.
+//
+// Pods of one controller that differ only in name share one Entry, which bears
+// the name of one of them.
+type Entry struct {
+	Object
+	Standing
+
+	// expires is set while the entry is an admitted write that the watch has
+	// not confirmed.
+	expires  *time.Time
+	siblings *siblings
+
+	selectorAnchor, writtenAnchor anchor
+}
+
+// Standing is what an entry may inherit from its owner.
+type Standing struct {
+	// Release is the release that the object belongs to, if any.
+	Release release.Release
+	// Marked is true if berth added the label to the object or to the template
+	// that it was made from.
+	Marked bool
+	// Transient pods are those of a Job or a hook.
+	Transient bool
+
+	// rooted: the chain of owners ends at an uncontrolled object.
+	// doomed: an owner has been deleted, so the garbage collector is on its way.
+	rooted, doomed bool
+}
+
+// NewEntry returns the entry that an uncontrolled object has in any namespace.
+func NewEntry(o *Object) *Entry {
+	return &Entry{Object: *o, Standing: Standing{
+		Release:   o.Claimed,
+		Marked:    o.Added != 0,
+		Transient: o.Kind.Batch || o.Hook != "",
+		rooted:    o.Owner == nil,
+	}}
+}
+
+// Pending reports whether the entry is an admitted write that may yet fail.
+func (e *Entry) Pending() bool { return e.expires != nil }
+
+// Active reports whether the entry's selector and pods count.
+func (e *Entry) Active() bool { return !e.Idle && !e.doomed }
+
+// Akin reports whether a selecting entry and a pods entry belong together: they
+// are of one release, or berth gave both the same label value and one has since
+// moved to another release.
+func (e *Entry) Akin(pods *Entry, labelKey string) bool {
+	return e.Release.Value == pods.Release.Value ||
+		e.Marked && pods.Marked && pods.Pods.Has(Label{labelKey, e.Mark})
+}
+
+// maxOwners bounds a walk along owner references, which may form a loop.
+const maxOwners = 8
+
+// resolve works out an entry's standing. Operators use the labels
+// app.kubernetes.io/instance and release for their own ends, so on a
+// controlled object these count only for a release that is known to be here.
+func (ns *namespace) resolve(e *Entry) Standing {
+	s := NewEntry(&e.Object).Standing
+	if e.Owner == nil {
+		return s
+	}
+	stamp, stamped := e.Pods.Get(ns.labelKey)
+	s.Marked, s.doomed = stamped, ns.gone.Has(e.Owner.UID)
+	s.Transient = s.Transient || e.Owner.Kind == Job.Name
+	if owner := ns.byUID[e.Owner.UID]; owner != nil {
+		s.Marked = stamped && owner.Marked
+		s.Transient = s.Transient || owner.Transient
+		s.rooted, s.doomed = owner.rooted, owner.doomed
+		if owner.rooted || owner.Release.Known() {
+			s.Release = owner.Release
+			return s
+		}
+	}
+	if stamp != "" {
+		s.Release = release.Named(stamp)
+	} else if e.Source == release.FromLabels && ns.releases[e.Claimed.Value] == 0 {
+		s.Release = release.Release{}
+	}
+	return s
+}
+
+// refresh resolves entries again, and what they own if that changes anything.
+func (ns *namespace) refresh(entries []*Entry, depth int) {
+	if depth > maxOwners {
+		return
+	}
+	for _, e := range slices.Clone(entries) {
+		if s := ns.resolve(e); s != e.Standing {
+			ns.post(e, false)
+			e.Standing = s
+			ns.post(e, true)
+			ns.refresh(ns.children.get(e.UID), depth+1)
+		}
+	}
+}

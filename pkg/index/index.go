@@ -1,0 +1,172 @@
+// Package index keeps, for each namespace, who selects pods and what can be
+// selected. Look-ups go through label pairs, so that their cost follows the
+// matches and not the size of the namespace. It does no I/O.
+package index
+
+import (
+	"hash/maphash"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// Index is safe for concurrent use. Each namespace has its own lock.
+type Index struct {
+	labelKey string
+	seed     maphash.Seed
+	sizes    map[*Kind]*atomic.Int64
+	clock    atomic.Uint64
+	listener atomic.Pointer[func(Ref)]
+
+	mu         sync.RWMutex
+	namespaces map[string]*namespace
+}
+
+// Tick orders the calls to Put.
+type Tick uint64
+
+// New returns an empty index for objects that were parsed with labelKey.
+func New(labelKey string) *Index {
+	ix := &Index{
+		labelKey: labelKey, seed: maphash.MakeSeed(),
+		sizes: map[*Kind]*atomic.Int64{}, namespaces: map[string]*namespace{},
+	}
+	for _, kind := range Kinds() {
+		ix.sizes[kind] = new(atomic.Int64)
+	}
+	return ix
+}
+
+// LabelKey returns the key of berth's label.
+func (ix *Index) LabelKey() string { return ix.labelKey }
+
+// Put records the stored state of an object.
+func (ix *Index) Put(o *Object) {
+	ix.write(o.Namespace, func(ns *namespace) {
+		k := key{o.Kind, o.Name}
+		ns.store(k, o, Tick(ix.clock.Add(1)))
+		ns.settle(k, func(p *Entry) bool { return p.UID == o.UID && p.Revision < o.Revision })
+	})
+}
+
+// Delete forgets an object, and the pending writes to it if uid is theirs.
+func (ix *Index) Delete(ref Ref, uid string) {
+	ix.write(ref.Namespace, func(ns *namespace) {
+		k := key{ref.Kind, ref.Name}
+		ns.remove(k)
+		ns.settle(k, func(p *Entry) bool { return p.UID == uid })
+	})
+}
+
+// Now returns a tick that is later than every Put so far.
+func (ix *Index) Now() Tick { return Tick(ix.clock.Add(1)) }
+
+// Sweep ends a fresh listing of a kind that began at since: it forgets and
+// returns the objects that were not put again. The namespace "" means all.
+func (ix *Index) Sweep(kind *Kind, in string, since Tick) []Ref {
+	names := []string{in}
+	if in == "" {
+		names = ix.Namespaces()
+	}
+	var swept []Ref
+	for _, name := range names {
+		ix.write(name, func(ns *namespace) {
+			for k, s := range ns.slots {
+				if k.kind == kind && s.tick < since {
+					ns.remove(k)
+					swept = append(swept, Ref{kind, name, k.name})
+				}
+			}
+		})
+	}
+	return swept
+}
+
+// Witness is a cached object that a verdict rests on.
+type Witness struct {
+	Ref
+	tick Tick
+}
+
+// Correct replaces a witness with what the API server has just said of it, nil
+// if it is gone. If the watch has spoken since, that stands; if not, it will
+// still report the change, so a correction is never the last word.
+func (ix *Index) Correct(w Witness, fresh *Object) {
+	ix.write(w.Namespace, func(ns *namespace) {
+		if k := (key{w.Kind, w.Name}); w.tick != 0 && ns.slots[k].tick == w.tick {
+			ns.store(k, fresh, w.tick)
+		}
+	})
+}
+
+// Listen has fn told of each selecting object that has changed or whose pods
+// have. It runs with the namespace locked, so it must be quick and must not
+// call the index. A nil fn ends that.
+func (ix *Index) Listen(fn func(Ref)) {
+	if fn == nil {
+		ix.listener.Store(nil)
+		return
+	}
+	ix.listener.Store(&fn)
+}
+
+// Len returns the number of stored objects of a kind.
+func (ix *Index) Len(kind *Kind) int { return int(ix.sizes[kind].Load()) }
+
+// Namespaces returns the namespaces that hold anything, sorted.
+func (ix *Index) Namespaces() []string {
+	ix.mu.RLock()
+	defer ix.mu.RUnlock()
+	return slices.Sorted(maps.Keys(ix.namespaces))
+}
+
+// Read calls fn with a view of a namespace, which does not change meanwhile.
+// fn must not call the index.
+func (ix *Index) Read(name string, fn func(View)) {
+	ns := ix.lookup(name)
+	if ns == nil {
+		ns = &namespace{labelKey: ix.labelKey}
+	}
+	ns.mu.RLock()
+	defer ns.mu.RUnlock()
+	fn(View{ns: ns})
+}
+
+func (ix *Index) lookup(name string) *namespace {
+	ix.mu.RLock()
+	defer ix.mu.RUnlock()
+	return ix.namespaces[name]
+}
+
+func (ix *Index) write(name string, fn func(*namespace)) {
+	ns := ix.lock(name)
+	defer ns.mu.Unlock()
+	fn(ns)
+	if len(ns.slots) == 0 && len(ns.pending) == 0 {
+		ns.dropped = true
+		ix.mu.Lock()
+		delete(ix.namespaces, name)
+		ix.mu.Unlock()
+	}
+}
+
+// lock returns a namespace, made if need be, locked for writing.
+func (ix *Index) lock(name string) *namespace {
+	for {
+		ns := ix.lookup(name)
+		if ns == nil {
+			ix.mu.Lock()
+			if ns = ix.namespaces[name]; ns == nil {
+				ns = newNamespace(ix)
+				ix.namespaces[name] = ns
+			}
+			ix.mu.Unlock()
+		}
+		ns.mu.Lock()
+		if !ns.dropped {
+			return ns
+		}
+		ns.mu.Unlock()
+	}
+}

@@ -1,0 +1,193 @@
+package index
+
+import (
+	"sync"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/berth-project/berth/pkg/release"
+)
+
+type key struct {
+	kind *Kind
+	name string
+}
+
+// slot is the stored state of one name.
+type slot struct {
+	// entry is nil for an object that no longer matters, until the watch
+	// reports it gone.
+	entry *Entry
+	// tick is when the watch last spoke of the name.
+	tick Tick
+}
+
+// namespace holds the entries of one namespace and the ways to find them.
+type namespace struct {
+	index    *Index
+	labelKey string
+
+	mu      sync.RWMutex
+	dropped bool // it was empty, and has left the index
+
+	slots    map[key]slot
+	pending  map[key][]*Entry
+	siblings map[uint64]*Entry
+
+	pods      postings[Label]  // active pods and templates, by each label
+	podsOf    postings[string] // the same, by release; "" is unowned
+	selectors selectorIndex    // active selectors
+	narrowed  selectorIndex    // narrowed ones, by what their author wrote
+	moved     postings[string] // entries marked with another value than their release's
+
+	byUID    map[string]*Entry // stored workloads
+	children postings[string]  // controlled entries, by their owner's UID
+	gone     sets.Set[string]  // deleted owners that still have children
+	releases map[string]int    // how many uncontrolled entries each release has
+	hinted   postings[string]  // controlled entries, by the release that their labels name
+}
+
+func newNamespace(ix *Index) *namespace {
+	return &namespace{
+		index: ix, labelKey: ix.labelKey,
+		slots: map[key]slot{}, pending: map[key][]*Entry{}, siblings: map[uint64]*Entry{},
+		pods: postings[Label]{}, podsOf: postings[string]{}, moved: postings[string]{},
+		selectors: newSelectorIndex(), narrowed: newSelectorIndex(),
+		byUID: map[string]*Entry{}, children: postings[string]{}, gone: sets.Set[string]{},
+		releases: map[string]int{}, hinted: postings[string]{},
+	}
+}
+
+// store makes o the stored state of a name. A nil o empties the slot.
+func (ns *namespace) store(k key, o *Object, tick Tick) {
+	s, existed := ns.slots[k]
+	if !existed {
+		ns.index.sizes[k.kind].Add(1)
+	}
+	old := s.entry
+	s.tick = tick
+	switch {
+	case o == nil || o.Idle && o.Kind == Pod:
+		s.entry = nil
+	case old != nil && old.Equivalent(o) && (old.siblings != nil || old.UID == o.UID):
+		old = nil
+	case o.Kind == Pod && o.Owner != nil:
+		s.entry = ns.join(o)
+	default:
+		s.entry = NewEntry(o)
+		ns.link(s.entry)
+	}
+	ns.slots[k] = s
+	// The old entry goes last, so that a release or an owner that both
+	// entries stand for is never missing in between.
+	if old != nil && (old.siblings == nil || ns.leave(old, k.name)) {
+		ns.unlink(old)
+	}
+}
+
+func (ns *namespace) remove(k key) {
+	if _, ok := ns.slots[k]; ok {
+		ns.store(k, nil, 0)
+		delete(ns.slots, k)
+		ns.index.sizes[k.kind].Add(-1)
+	}
+}
+
+func (e *Entry) canOwn() bool { return e.Kind.Template != "" && e.UID != "" && !e.Pending() }
+
+func (ns *namespace) link(e *Entry) {
+	e.Standing = ns.resolve(e)
+	ns.post(e, true)
+	ns.relate(e, true)
+	if e.canOwn() {
+		ns.byUID[e.UID] = e
+		ns.gone.Delete(e.UID)
+		ns.refresh(ns.children.get(e.UID), 0)
+	}
+}
+
+func (ns *namespace) unlink(e *Entry) {
+	ns.post(e, false)
+	ns.relate(e, false)
+	if ns.byUID[e.UID] == e {
+		delete(ns.byUID, e.UID)
+		if children := ns.children.get(e.UID); len(children) > 0 {
+			ns.gone.Insert(e.UID)
+			ns.refresh(children, 0)
+		}
+	}
+}
+
+// relate records or forgets what other entries' standing depends on.
+func (ns *namespace) relate(e *Entry, present bool) {
+	name := e.Claimed.Value
+	switch {
+	case e.Owner != nil:
+		ns.children.set(e.Owner.UID, e, present)
+		if ns.children[e.Owner.UID] == nil {
+			ns.gone.Delete(e.Owner.UID)
+		}
+		if e.Source == release.FromLabels {
+			ns.hinted.set(name, e, present)
+		}
+	case name == "":
+	case present:
+		if ns.releases[name]++; ns.releases[name] == 1 {
+			ns.refresh(ns.hinted.get(name), 0)
+		}
+	default:
+		if ns.releases[name]--; ns.releases[name] == 0 {
+			delete(ns.releases, name)
+			ns.refresh(ns.hinted.get(name), 0)
+		}
+	}
+}
+
+// post files or removes an entry under everything that it is looked up by.
+func (ns *namespace) post(e *Entry, present bool) {
+	if e.Active() {
+		if e.HasPods {
+			for _, l := range e.Pods {
+				ns.pods.set(l, e, present)
+			}
+			ns.podsOf.set(e.Release.Value, e, present)
+		}
+		if e.Selector != nil {
+			ns.selectors.set(*e.Selector, e, &e.selectorAnchor, present)
+		}
+		if e.Added.Has(Narrow) {
+			ns.narrowed.set(e.Written(ns.labelKey), e, &e.writtenAnchor, present)
+		}
+		if e.Owner == nil && e.Marked && e.Mark != e.Release.Value {
+			ns.moved.set(e.Release.Value, e, present)
+		}
+	}
+	if !e.Pending() {
+		ns.announce(e)
+	}
+}
+
+// announce tells the listener of every selector that e bears on.
+func (ns *namespace) announce(e *Entry) {
+	listener := ns.index.listener.Load()
+	if listener == nil {
+		return
+	}
+	if e.Selector != nil {
+		(*listener)(e.Ref)
+	}
+	if !e.HasPods || !e.Active() {
+		return
+	}
+	for s := range (View{ns: ns}).Selecting(e.Pods) {
+		(*listener)(s.Ref)
+	}
+	if e.Pods.Has(Label{ns.labelKey, e.Release.Value}) {
+		return
+	}
+	for s := range ns.narrowed.candidates(e.Pods) {
+		if s.Written(ns.labelKey).Matches(e.Pods) {
+			(*listener)(s.Ref)
+		}
+	}
+}

@@ -1,0 +1,252 @@
+package index
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/berth-project/berth/pkg/release"
+)
+
+// Document is an object together with the JSON that it was read from, which
+// patches apply to.
+type Document struct {
+	*Object
+	Raw []byte
+
+	// Listed is what AddedAnnotation lists, whether or not the label is there.
+	Listed Changes
+	// Deleting is true once the object has a deletionTimestamp.
+	Deleting bool
+	// ImpliedSelector is true for a workload of an old API version, or a
+	// ReplicationController, that leaves its selector to default to the
+	// template's labels.
+	ImpliedSelector bool
+
+	root, metadata, spec, template gjson.Result
+}
+
+// Parse reads an object from raw, which must be well-formed JSON. It skips
+// what berth has no use for, and so is many times cheaper than decoding.
+// An error names the field at fault.
+func Parse(kind *Kind, raw []byte, labelKey string) (*Document, error) {
+	d := &Document{Object: &Object{Ref: Ref{Kind: kind}}, Raw: raw, root: gjson.ParseBytes(raw)}
+	if !d.root.IsObject() {
+		return nil, errors.New("the object is not a JSON object")
+	}
+	var status gjson.Result
+	var apiVersion string
+	for key, value := range d.root.ForEach {
+		switch key.Str {
+		case "apiVersion":
+			apiVersion = value.Str
+		case "metadata":
+			d.metadata = value
+		case "spec":
+			d.spec = value
+		case "status":
+			status = value
+		}
+	}
+	var r reader
+	r.object(d.spec, "spec")
+	claims, ownedByWorkload := d.readMetadata(&r)
+	d.readPods(&r)
+	d.readSelector(&r, apiVersion)
+	if r.err != nil {
+		return nil, r.err
+	}
+	d.readState(status, ownedByWorkload)
+	d.identify(claims, labelKey)
+	return d, nil
+}
+
+// JSON returns the JSON text at a dotted path, or "" where there is none.
+func (d *Document) JSON(path string) string { return d.get(path).Raw }
+
+// get starts from the nearest part that Parse has already found.
+func (d *Document) get(path string) gjson.Result {
+	for _, part := range [...]struct {
+		path string
+		gjson.Result
+	}{{d.Kind.Template, d.template}, {"metadata", d.metadata}, {"spec", d.spec}} {
+		if rest, ok := strings.CutPrefix(path, part.path); ok && part.Exists() {
+			if rest == "" {
+				return part.Result
+			}
+			if rest[0] == '.' {
+				return part.Get(rest[1:])
+			}
+		}
+	}
+	return d.root.Get(path)
+}
+
+func (d *Document) readMetadata(r *reader) (claims release.Claims, ownedByWorkload bool) {
+	var generateName string
+	for key, value := range r.object(d.metadata, "metadata").ForEach {
+		switch key.Str {
+		case "name":
+			d.Name = strings.Clone(value.Str)
+		case "generateName":
+			generateName = value.Str
+		case "namespace":
+			d.Namespace = strings.Clone(value.Str)
+		case "uid":
+			d.UID = strings.Clone(value.Str)
+		case "resourceVersion":
+			d.Revision, _ = strconv.ParseUint(value.Str, 10, 64)
+		case "deletionTimestamp":
+			d.Deleting = value.Str != ""
+		case "labels":
+			labels := r.labels(value, "metadata.labels")
+			claims.Instance, _ = labels.Get(release.InstanceLabel)
+			claims.Helm2, _ = labels.Get(release.Helm2Label)
+			claims.Heritage, _ = labels.Get(release.HeritageLabel)
+			if d.Kind == Pod {
+				d.Pods = labels
+			}
+		case "annotations":
+			d.readAnnotations(r.object(value, "metadata.annotations"), &claims)
+		case "ownerReferences":
+			ownedByWorkload = d.readOwner(value)
+		}
+	}
+	claims.Group, claims.Kind, claims.Namespace, claims.Name = d.Kind.Group, d.Kind.Name, d.Namespace, d.Name
+	if d.Name == "" {
+		d.Name = strings.Clone(generateName)
+	}
+	return claims, ownedByWorkload
+}
+
+func (d *Document) readAnnotations(annotations gjson.Result, claims *release.Claims) {
+	for key, value := range annotations.ForEach {
+		switch key.Str {
+		case release.Annotation:
+			claims.Annotation = value.String()
+		case release.HelmAnnotation:
+			claims.Helm = value.String()
+		case release.ArgoAnnotation:
+			claims.TrackingID = value.Str
+		case AddedAnnotation:
+			d.Listed = ParseChanges(value.Str)
+		case ShareWithAnnotation:
+			d.ShareWith = strings.Clone(strings.TrimSpace(value.String()))
+		case waitForAnnotation:
+			d.WaitFor = strings.Clone(value.String())
+		case helmHookAnnotation:
+			d.Hook = strings.Clone(value.Str)
+		case argoHookAnnotation:
+			if d.Hook == "" {
+				d.Hook = strings.Clone(value.Str)
+			}
+		}
+	}
+}
+
+func (d *Document) readOwner(references gjson.Result) (inTable bool) {
+	for _, ref := range references.ForEach {
+		if ref.Get("controller").Bool() {
+			field := func(name string) string { return strings.Clone(ref.Get(name).Str) }
+			d.Owner = &Owner{Kind: field("kind"), Name: field("name"), UID: field("uid")}
+			kind := LookupVersioned(ref.Get("apiVersion").Str, d.Owner.Kind)
+			return kind != nil && kind.Template != ""
+		}
+	}
+	return false
+}
+
+func (d *Document) readPods(r *reader) {
+	if !d.Kind.HasPods() {
+		return
+	}
+	if d.Kind == Pod {
+		d.HasPods = true
+		return
+	}
+	d.template = r.object(d.get(d.Kind.Template), d.Kind.Template)
+	d.HasPods = d.template.IsObject()
+	metadata := r.object(d.template.Get("metadata"), d.Kind.PodPath("metadata"))
+	d.Pods = r.labels(metadata.Get("labels"), d.Kind.PodPath("metadata.labels"))
+	if d.WaitFor == "" {
+		d.WaitFor = strings.Clone(metadata.Get(`annotations.berth\.dev/wait-for`).String())
+	}
+}
+
+func (d *Document) readSelector(r *reader, apiVersion string) {
+	if d.Kind.Selector == "" || d.Kind == Job && !d.spec.Get("manualSelector").Bool() {
+		return
+	}
+	raw := r.object(d.get(d.Kind.Selector), d.Kind.Selector)
+	s := r.selector(raw, d.Kind)
+	switch {
+	case !s.Empty():
+		d.Selector = &s
+	case d.Kind.Role == RoleBudget && raw.IsObject() && apiVersion != "policy/v1beta1":
+		d.Selector = &s
+	case d.Kind.Role == RoleWorkload && !raw.IsObject() && len(d.Pods) > 0:
+		d.Selector, d.ImpliedSelector = &Selector{Labels: d.Pods}, true
+	}
+}
+
+func (d *Document) readState(status gjson.Result, ownedByWorkload bool) {
+	isTrue := func(condition string) bool {
+		for _, c := range status.Get("conditions").ForEach {
+			if c.Get("type").Str == condition {
+				return c.Get("status").Str == "True"
+			}
+		}
+		return false
+	}
+	switch d.Kind {
+	case Pod:
+		phase := status.Get("phase").Str
+		d.Idle, d.Ready = phase == "Succeeded" || phase == "Failed", isTrue("Ready")
+	case Job:
+		d.Idle, d.TTL = isTrue("Complete") || isTrue("Failed"), d.spec.Get("ttlSecondsAfterFinished").Type == gjson.Number
+	case ReplicaSet:
+		d.Idle = ownedByWorkload && d.spec.Get("replicas").Raw == "0"
+	case Service:
+		d.Idle, d.UnreadyEndpoints = d.spec.Get("type").Str == "ExternalName", d.spec.Get("publishNotReadyAddresses").Bool()
+	}
+	d.Idle = d.Idle || d.Deleting
+	if ownedByWorkload && d.Kind.Role == RoleWorkload {
+		d.Selector = nil
+	}
+}
+
+// identify works out what berth added and which release the object claims.
+// One that has lost every other claim stays with the release that its label
+// names, whoever wrote the label.
+func (d *Document) identify(claims release.Claims, labelKey string) {
+	if d.Selector != nil && !d.ImpliedSelector {
+		if value, ok := d.Selector.Labels.Get(labelKey); ok {
+			claims.OwnLabel = value
+			if d.Kind.Narrowable() {
+				d.Added = d.Listed & Narrow
+			} else if d.Kind.Role == RoleWorkload {
+				d.Added = d.Listed & Pin
+			}
+			if d.Added != 0 {
+				d.Mark = value
+			}
+		}
+	}
+	if value, ok := d.Pods.Get(labelKey); ok {
+		claims.OwnLabel = value
+		if d.Listed.Has(Stamp) {
+			d.Added, d.Mark = d.Added|Stamp, value
+		}
+	}
+	if d.Owner != nil {
+		claims.OwnLabel = ""
+	}
+	claimed, source := claims.Release()
+	d.Source = source
+	d.Claimed.Value = strings.Clone(claimed.Value)
+	if d.Claimed.Name = d.Claimed.Value; claimed.Name != claimed.Value {
+		d.Claimed.Name = strings.Clone(claimed.Name)
+	}
+}

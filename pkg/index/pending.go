@@ -1,0 +1,67 @@
+package index
+
+import (
+	"slices"
+	"time"
+)
+
+// maxPending bounds the unconfirmed writes to one name, which a client that
+// retries a failing write would otherwise pile up.
+const maxPending = 4
+
+// Admit calls judge with a view of o's namespace and, if it returns true, lets
+// o count there beside its stored state until Put confirms the write or Expire
+// passes the deadline. The two are one step, so of two writes that collide the
+// second always sees the first.
+func (ix *Index) Admit(o *Object, deadline time.Time, judge func(View) bool) {
+	ix.write(o.Namespace, func(ns *namespace) {
+		if judge(View{ns: ns}) && o.Owner == nil {
+			ns.reserve(o, deadline)
+		}
+	})
+}
+
+func (ns *namespace) reserve(o *Object, deadline time.Time) {
+	k := key{o.Kind, o.Name}
+	if stored := ns.slots[k].entry; stored != nil && stored.UID == o.UID && stored.Equivalent(o) {
+		return
+	}
+	e := NewEntry(o)
+	e.expires = &deadline
+	ns.link(e)
+	ns.pending[k] = append(ns.pending[k], e)
+	if all := ns.pending[k]; len(all) > maxPending {
+		oldest := all[0]
+		ns.settle(k, func(p *Entry) bool { return p == oldest })
+	}
+}
+
+// Expire drops the admitted writes whose deadline has passed: they failed.
+func (ix *Index) Expire(now time.Time) {
+	for _, name := range ix.Namespaces() {
+		ix.write(name, func(ns *namespace) {
+			for k := range ns.pending {
+				ns.settle(k, func(p *Entry) bool { return !p.expires.After(now) })
+			}
+		})
+	}
+}
+
+// settle drops those pending writes to a name for which done returns true.
+func (ns *namespace) settle(k key, done func(*Entry) bool) {
+	pending, ok := ns.pending[k]
+	if !ok {
+		return
+	}
+	pending = slices.DeleteFunc(pending, func(p *Entry) bool {
+		if !done(p) {
+			return false
+		}
+		ns.unlink(p)
+		ns.announce(p)
+		return true
+	})
+	if ns.pending[k] = pending; len(pending) == 0 {
+		delete(ns.pending, k)
+	}
+}

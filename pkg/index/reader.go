@@ -1,0 +1,80 @@
+package index
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// reader reads the parts of an object whose shape matters, and keeps the first
+// error. A null counts as absent, as it does for the API server.
+type reader struct{ err error }
+
+func (r *reader) fail(format string, args ...any) {
+	if r.err == nil {
+		r.err = fmt.Errorf(format, args...)
+	}
+}
+
+func (r *reader) object(value gjson.Result, path string) gjson.Result {
+	if value.IsObject() {
+		return value
+	}
+	if value.Type != gjson.Null {
+		r.fail("%s must be a mapping, not %.40s", path, value.Raw)
+	}
+	return gjson.Result{}
+}
+
+// labels cuts all keys and values from one copy of the map's text.
+func (r *reader) labels(value gjson.Result, path string) Labels {
+	text := strings.Clone(r.object(value, path).Raw)
+	if text == "" {
+		return nil
+	}
+	labels := make(Labels, 0, strings.Count(text, ",")+1)
+	for key, value := range gjson.Parse(text).ForEach {
+		if value.Type != gjson.String && value.Type != gjson.Null {
+			r.fail("%s: the value of %.100q must be a string, not %.40s", path, key.Str, value.Raw)
+		}
+		labels = append(labels, Label{key.Str, value.Str})
+	}
+	slices.SortStableFunc(labels, func(a, b Label) int { return strings.Compare(a.Key, b.Key) })
+	return slices.CompactFunc(labels, func(a, b Label) bool { return a.Key == b.Key })
+}
+
+func (r *reader) selector(value gjson.Result, kind *Kind) Selector {
+	if kind.Flat {
+		return Selector{Labels: r.labels(value, kind.Selector)}
+	}
+	s := Selector{Labels: r.labels(value.Get("matchLabels"), kind.MatchLabelsPath())}
+	if expressions := value.Get("matchExpressions"); expressions.Exists() {
+		s.Expressions = r.expressions(expressions.Raw, kind.Selector+".matchExpressions")
+	}
+	return s
+}
+
+func (r *reader) expressions(text, path string) []Expression {
+	var expressions []Expression
+	if json.Unmarshal([]byte(text), &expressions) != nil {
+		r.fail("%s must be a list of key, operator and values, all strings", path)
+	}
+	for i, e := range expressions {
+		switch e.Operator {
+		case In, NotIn:
+			if len(e.Values) == 0 {
+				r.fail("%s[%d]: the operator %s needs values", path, i, e.Operator)
+			}
+		case Exists, DoesNotExist:
+			if len(e.Values) > 0 {
+				r.fail("%s[%d]: the operator %s takes no values", path, i, e.Operator)
+			}
+		default:
+			r.fail("%s[%d]: %.40q is not an operator; use In, NotIn, Exists or DoesNotExist", path, i, e.Operator)
+		}
+	}
+	return expressions
+}

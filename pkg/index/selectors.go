@@ -1,0 +1,93 @@
+package index
+
+import (
+	"iter"
+	"math"
+	"slices"
+)
+
+// selectorIndex finds the selectors that match a set of labels. Each selector
+// is filed under just one of its demands, the one with the fewest selectors so
+// far: any pod that it matches must meet that demand, and a label that
+// thousands of selectors share then costs a look-up nothing.
+type selectorIndex struct {
+	byLabel postings[Label]
+	// byKey holds selectors that demand no value, under a key that must exist
+	// or, failing that, under "".
+	byKey postings[string]
+}
+
+// anchor says which demand a selector is filed under: a position in its labels
+// followed by its expressions, or noAnchor.
+type anchor int32
+
+const noAnchor anchor = -1
+
+func newSelectorIndex() selectorIndex {
+	return selectorIndex{byLabel: postings[Label]{}, byKey: postings[string]{}}
+}
+
+func (x selectorIndex) choose(s Selector) anchor {
+	best, fewest := noAnchor, math.MaxInt
+	next := anchor(0)
+	for _, l := range s.Labels {
+		if n := len(x.byLabel.get(l)); n < fewest {
+			best, fewest = next, n
+		}
+		next++
+	}
+	for _, e := range s.Expressions {
+		n := 0
+		for _, value := range e.Values {
+			n += len(x.byLabel.get(Label{e.Key, value}))
+		}
+		if e.Operator == In && n < fewest {
+			best, fewest = next, n
+		} else if e.Operator == Exists && best == noAnchor {
+			best = next
+		}
+		next++
+	}
+	return best
+}
+
+// set files or removes e, whose selector is s. It keeps the anchor in *at.
+func (x selectorIndex) set(s Selector, e *Entry, at *anchor, present bool) {
+	if present {
+		*at = x.choose(s)
+	}
+	switch i := int(*at); {
+	case *at == noAnchor:
+		x.byKey.set("", e, present)
+	case i < len(s.Labels):
+		x.byLabel.set(s.Labels[i], e, present)
+	default:
+		expression := s.Expressions[i-len(s.Labels)]
+		if expression.Operator == Exists {
+			x.byKey.set(expression.Key, e, present)
+		}
+		for _, value := range slices.Compact(slices.Sorted(slices.Values(expression.Values))) {
+			x.byLabel.set(Label{expression.Key, value}, e, present)
+		}
+	}
+}
+
+// candidates yields, once each, every entry whose selector may match labels.
+func (x selectorIndex) candidates(labels Labels) iter.Seq[*Entry] {
+	return func(yield func(*Entry) bool) {
+		all := func(entries []*Entry) bool {
+			for _, e := range entries {
+				if !yield(e) {
+					return false
+				}
+			}
+			return true
+		}
+		for _, l := range labels {
+			if !all(x.byLabel.get(l)) || l.Key != "" && !all(x.byKey.get(l.Key)) {
+				return
+			}
+		}
+		all(x.byKey.get(""))
+	}
+}

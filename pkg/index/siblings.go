@@ -1,0 +1,57 @@
+package index
+
+import (
+	"hash/maphash"
+	"slices"
+)
+
+// siblings are the Pods that share an entry. Most of a cluster's objects are
+// replicas, and each then costs little more than its name.
+type siblings struct {
+	hash  uint64
+	names []string
+}
+
+// join returns the entry for a controlled Pod, shared where it can be.
+func (ns *namespace) join(o *Object) *Entry {
+	var h maphash.Hash
+	h.SetSeed(ns.index.seed)
+	maphash.WriteComparable(&h, *o.Owner)
+	maphash.WriteComparable(&h, o.Traits)
+	maphash.WriteComparable(&h, o.Claimed)
+	for _, l := range o.Pods {
+		maphash.WriteComparable(&h, l)
+	}
+	hash := h.Sum64()
+	if e := ns.siblings[hash]; e != nil && e.Equivalent(o) {
+		e.siblings.names = append(e.siblings.names, o.Name)
+		return e
+	}
+	e := NewEntry(o)
+	e.UID, e.siblings = "", &siblings{hash: hash, names: []string{o.Name}}
+	ns.siblings[hash] = e
+	ns.link(e)
+	return e
+}
+
+// leave takes a Pod out of its entry, and reports whether it was the last.
+func (ns *namespace) leave(e *Entry, name string) bool {
+	s := e.siblings
+	i := slices.Index(s.names, name)
+	if s.names = slices.Delete(s.names, i, i+1); len(s.names) > 0 {
+		e.Name = s.names[0]
+		return false
+	}
+	if ns.siblings[s.hash] == e {
+		delete(ns.siblings, s.hash)
+	}
+	return true
+}
+
+// Count returns how many objects the entry stands for.
+func (e *Entry) Count() int {
+	if e.siblings == nil {
+		return 1
+	}
+	return len(e.siblings.names)
+}
