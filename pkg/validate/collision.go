@@ -1,0 +1,200 @@
+package validate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/berth-project/berth/pkg/index"
+)
+
+// collision is a selecting object together with another release that it
+// reaches, for which pods stands.
+type collision struct {
+	selector, pods *index.Entry
+	// other is the one of the two that is not being written.
+	other *index.Entry
+	// added: the write brings it about. present: it is there without the write.
+	added, present bool
+	// lenient: refusing the write would be no remedy.
+	lenient bool
+	level   Level
+}
+
+func (c collision) rule() Rule {
+	if !c.selector.Release.Known() || !c.pods.Release.Known() {
+		return RuleUnowned
+	}
+	return [...]Rule{
+		index.RoleTraffic:  RuleService,
+		index.RoleBudget:   RuleDisruptionBudget,
+		index.RolePolicy:   RuleNetworkPolicy,
+		index.RoleWorkload: RuleWorkload,
+	}[c.selector.Kind.Role]
+}
+
+type judge struct {
+	view   index.View
+	key    string
+	policy Policy
+	// fixes holds the advice for the selecting objects that were already
+	// described, which is the same for every release that they reach.
+	fixes map[*index.Entry]string
+}
+
+func newJudge(v index.View, p Policy) *judge { return &judge{view: v, key: v.LabelKey(), policy: p} }
+
+// level lets a budget with an empty selector pass: it is meant for every pod.
+func (j *judge) level(c collision) Level {
+	return j.policy.Level(c.rule(), c.added && !c.lenient && !c.selector.Selector.Empty())
+}
+
+// crosses reports whether a selector that matches pods must not. created is the
+// one of the two that is being created, if any.
+//
+// Objects that berth gave the same label value belong together, so that a
+// release can be renamed one object at a time. But a new object that has the
+// value by its own name is another install under a name that was given up.
+func (j *judge) crosses(selector, pods, created *index.Entry) bool {
+	if selector.Release.Value == pods.Release.Value || selector.Shares(pods.Release) {
+		return false
+	}
+	return !selector.Akin(pods, j.key) || created != nil && created.Mark == created.Release.Value
+}
+
+func createdOf(e *index.Entry, stored *index.Object) *index.Entry {
+	if stored != nil {
+		return nil
+	}
+	return e
+}
+
+// selectorSide returns a collision for each release that e's selector reaches.
+// It exists already if the stored selector reaches that release too.
+func (j *judge) selectorSide(e *index.Entry, stored *index.Object) []collision {
+	if e.Selector == nil {
+		return nil
+	}
+	var reached map[string]*index.Entry
+	for pods := range j.view.Matching(*e.Selector) {
+		if !j.crosses(e, pods, createdOf(e, stored)) || j.view.Root(pods).Ref == e.Ref {
+			continue
+		}
+		if reached == nil {
+			reached = map[string]*index.Entry{}
+		}
+		if best := reached[pods.Release.Value]; best == nil || plainer(pods, best) {
+			reached[pods.Release.Value] = pods
+		}
+	}
+	// A workload that takes its orphans back must keep the selector they match.
+	adopts := len(reached) > 0 && stored == nil &&
+		j.view.Adopts(&e.Object, *e.Selector, index.Label{Key: j.key, Value: e.Release.Value})
+
+	collisions := make([]collision, 0, len(reached))
+	for value, pods := range reached {
+		present := stored != nil && !stored.Idle && stored.Selector != nil &&
+			(stored.Selector.Matches(pods.Pods) || j.reaches(*stored.Selector, value))
+		collisions = append(collisions, collision{selector: e, pods: pods, other: pods, added: !present, present: present, lenient: adopts})
+	}
+	return collisions
+}
+
+// podSide returns a collision for each selector that reaches e's pods. It
+// exists already if that selector reaches the stored pods, or others of e's release.
+func (j *judge) podSide(e *index.Entry, stored *index.Object) []collision {
+	if !e.HasPods {
+		return nil
+	}
+	var reaching map[index.Ref]collision
+	for selector := range j.view.Selecting(e.Pods) {
+		if selector.Ref == e.Ref || !j.crosses(selector, e, createdOf(e, stored)) {
+			continue
+		}
+		present := stored != nil && !stored.Idle && stored.HasPods && selector.Selector.Matches(stored.Pods) ||
+			j.reaches(*selector.Selector, e.Release.Value)
+		if reaching == nil {
+			reaching = map[index.Ref]collision{}
+		}
+		// A stored selector and a pending one may both match; the graver counts.
+		if known, ok := reaching[selector.Ref]; !ok || !known.added {
+			reaching[selector.Ref] = collision{
+				selector: selector, pods: e, other: selector, added: !present, present: present,
+				lenient: selector.Kind.Role == index.RoleWorkload,
+			}
+		}
+	}
+	return slices.Collect(maps.Values(reaching))
+}
+
+func (j *judge) reaches(s index.Selector, releaseValue string) bool {
+	for range j.view.MatchingIn(s, releaseValue) {
+		return true
+	}
+	return false
+}
+
+// plainer reports whether a stands for its release better than b: users know
+// what they wrote better than what controllers made of it.
+func plainer(a, b *index.Entry) bool {
+	rank := func(e *index.Entry) int {
+		switch {
+		case e.Owner == nil && e.Kind != index.Pod:
+			return 0
+		case e.Kind != index.Pod:
+			return 1
+		default:
+			return 2
+		}
+	}
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), byName(a, b)) < 0
+}
+
+// reachedWorkloads returns the workloads and Pods that e must not reach,
+// sorted. Pods of a controller that the index does not know count once.
+func (j *judge) reachedWorkloads(e *index.Entry) []*index.Entry {
+	if e.Selector == nil {
+		return nil
+	}
+	var roots []*index.Entry
+	for pods := range j.view.Matching(*e.Selector) {
+		if j.crosses(e, pods, nil) && j.view.Root(pods) != e {
+			roots = append(roots, j.view.Root(pods))
+		}
+	}
+	slices.SortFunc(roots, byName)
+	seen := map[index.Owner]bool{}
+	return slices.DeleteFunc(slices.Compact(roots), func(root *index.Entry) bool {
+		if root.Kind != index.Pod || root.Owner == nil {
+			return false
+		}
+		again := seen[*root.Owner]
+		seen[*root.Owner] = true
+		return again
+	})
+}
+
+// report spells out the gravest collisions.
+func (j *judge) report(collisions []collision) Report {
+	for i, c := range collisions {
+		collisions[i].level = j.level(c)
+	}
+	collisions = slices.DeleteFunc(collisions, func(c collision) bool { return c.level == Off })
+	slices.SortFunc(collisions, func(a, b collision) int {
+		if a.level != b.level {
+			return cmp.Compare(a.level, b.level) // "enforce" sorts before "warn"
+		}
+		return cmp.Or(cmp.Compare(a.selector.Kind.Role, b.selector.Kind.Role), byName(a.selector, b.selector),
+			cmp.Compare(a.pods.Release.Value, b.pods.Release.Value))
+	})
+	shown := min(len(collisions), MaxFindings)
+	report := Report{Omitted: len(collisions) - shown}
+	for _, c := range collisions[:shown] {
+		f := j.finding(c)
+		if c.level == Enforce && !c.other.Pending() {
+			f.Witness = new(j.view.Witness(c.other))
+		}
+		report.Findings = append(report.Findings, f)
+	}
+	return report
+}

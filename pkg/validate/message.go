@@ -1,0 +1,66 @@
+package validate
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/release"
+)
+
+func (j *judge) finding(c collision) Finding {
+	pods := j.view.Root(c.pods)
+	verbs := [...][2]string{
+		index.RoleTraffic:  {"would send traffic to", "sends traffic to"},
+		index.RoleBudget:   {"would govern the eviction of", "governs the eviction of"},
+		index.RolePolicy:   {"would apply to", "applies to"},
+		index.RoleWorkload: {"would count as its own", "counts as its own"},
+	}[c.selector.Kind.Role]
+	verb := verbs[0]
+	if c.present {
+		verb = verbs[1]
+	}
+	target, them := "the pods of "+pods.Ref.String(), "them"
+	if pods.Kind == index.Pod {
+		target, them = pods.Ref.String(), "it"
+	}
+	selector := "selector " + clip(c.selector.Selector.String())
+	if c.selector.Selector.Empty() {
+		selector = "empty selector"
+	}
+	return Finding{
+		Rule: c.rule(), Level: c.level, Namespace: c.selector.Namespace,
+		Selector: PartyOf(c.selector), Pods: PartyOf(pods),
+		Message: fmt.Sprintf("%s (%s) %s %s (%s): its %s matches %s. %s",
+			c.selector.Ref, whose(c.selector.Release), verb, target, whose(c.pods.Release), selector, them, j.fix(c, pods)),
+	}
+}
+
+func whose(r release.Release) string {
+	if !r.Known() {
+		return "no release"
+	}
+	return "release " + r.String()
+}
+
+// clip makes text that a user wrote fit for a one-line message of bounded size.
+func clip(text string) string {
+	const most = 200
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return fmt.Sprintf("%.*q", most, text)
+	}
+	if len(text) > most {
+		return strings.ToValidUTF8(text[:most], "") + "..."
+	}
+	return text
+}
+
+// list joins names for a sentence, and cuts a long list short.
+func list(names []string, separator string) string {
+	const most = 20
+	if len(names) > most {
+		return fmt.Sprintf("%s (and %d more)", strings.Join(names[:most], separator), len(names)-most)
+	}
+	return strings.Join(names, separator)
+}

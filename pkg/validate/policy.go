@@ -1,0 +1,138 @@
+package validate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Rule names a kind of finding.
+type Rule string
+
+// The rules.
+const (
+	RuleService          Rule = "service"           // a Service reaches another release's pods
+	RuleDisruptionBudget Rule = "disruption-budget" // a PodDisruptionBudget covers them
+	RuleWorkload         Rule = "workload"          // a workload's selector covers them
+	RuleNetworkPolicy    Rule = "network-policy"    // a NetworkPolicy's podSelector covers them
+	RuleLabel            Rule = "label"             // a template's label names another release
+	RuleUnowned          Rule = "unowned"           // an unowned object overlaps a release
+)
+
+// Rules returns every rule.
+func Rules() []Rule {
+	return []Rule{RuleService, RuleDisruptionBudget, RuleWorkload, RuleNetworkPolicy, RuleLabel, RuleUnowned}
+}
+
+// Level is what a rule does, and how grave a finding is.
+type Level string
+
+// The levels. No finding has the level Off.
+const (
+	Enforce Level = "enforce" // the write is refused
+	Warn    Level = "warn"
+	Off     Level = "off"
+)
+
+// ModeLabel is the namespace label that overrides the default mode.
+const ModeLabel = "berth.dev/mode"
+
+// Mode is how far berth goes in a namespace.
+type Mode string
+
+// The modes.
+const (
+	ModeEnforce  Mode = "enforce"  // stamp, pin, narrow and refuse
+	ModeValidate Mode = "validate" // refuse
+	ModeWarn     Mode = "warn"     // only warn
+	ModeOff      Mode = "off"      // do nothing
+)
+
+// ParseMode reads a mode. Its error lists the valid ones.
+func ParseMode(text string) (Mode, error) {
+	return oneOf("mode", text, []Mode{ModeEnforce, ModeValidate, ModeWarn, ModeOff})
+}
+
+func oneOf[T ~string](what, text string, valid []T) (T, error) {
+	if slices.Contains(valid, T(text)) {
+		return T(text), nil
+	}
+	names := make([]string, len(valid))
+	for i, v := range valid {
+		names[i] = string(v)
+	}
+	return "", fmt.Errorf("%.63q is not a %s; use one of %s", text, what, strings.Join(names, ", "))
+}
+
+// Levels overrides the default level of rules. It is a flag value that takes
+// name=level, several times or separated by commas.
+type Levels map[Rule]Level
+
+// Of returns the level of a rule.
+func (l Levels) Of(rule Rule) Level {
+	if level, ok := l[rule]; ok {
+		return level
+	}
+	if rule == RuleNetworkPolicy || rule == RuleUnowned {
+		return Warn
+	}
+	return Enforce
+}
+
+// Set reads name=level. Its error lists the valid names or levels.
+func (l *Levels) Set(text string) error {
+	for setting := range strings.SplitSeq(text, ",") {
+		name, value, _ := strings.Cut(setting, "=")
+		rule, err := oneOf("rule", strings.TrimSpace(name), Rules())
+		if err != nil {
+			return err
+		}
+		level, err := oneOf("level", strings.TrimSpace(value), []Level{Enforce, Warn, Off})
+		if err != nil {
+			return err
+		}
+		if *l == nil {
+			*l = Levels{}
+		}
+		(*l)[rule] = level
+	}
+	return nil
+}
+
+// String returns the overrides as Set takes them.
+func (l Levels) String() string {
+	var settings []string
+	for _, rule := range Rules() {
+		if level, ok := l[rule]; ok {
+			settings = append(settings, string(rule)+"="+string(level))
+		}
+	}
+	return strings.Join(settings, ",")
+}
+
+// Type names the flag's argument in help texts.
+func (Levels) Type() string { return "name=level" }
+
+// Policy is the configuration that a verdict depends on.
+type Policy struct {
+	// Mode also decides which fix a message offers.
+	Mode   Mode
+	Levels Levels
+	// NoPins is true if berth may not pin selectors. The workload rule then
+	// only warns, since it would refuse every second install of a chart.
+	NoPins bool
+}
+
+// Level returns the level of a finding of a rule; refusable says whether the
+// circumstances allow a refusal.
+func (p Policy) Level(rule Rule, refusable bool) Level {
+	level := p.Levels.Of(rule)
+	switch {
+	case p.Mode == ModeOff:
+		return Off
+	case level == Enforce && (!refusable || p.Mode == ModeWarn || rule == RuleWorkload && p.NoPins):
+		return Warn
+	default:
+		return level
+	}
+}
