@@ -1,0 +1,52 @@
+CLUSTER_TOOLS := etcd kube-apiserver kube-controller-manager
+DEMO_TOOLS := $(CLUSTER_TOOLS) kubectl helm4
+TEST_TOOLS := $(DEMO_TOOLS) helm3 kustomize consul promtool
+
+# The demo, the benchmark and the tests all run this one build of the server.
+export BERTH_WEBHOOK := $(CURDIR)/bin/webhook
+
+.PHONY: help demo sandbox test lint bench images dist e2e tools bin/webhook bin/demo
+
+help: ## List the targets.
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
+
+demo: bin/webhook bin/demo ## Show berth at work on a local control plane.
+	@hack/tools.sh $(DEMO_TOOLS)
+	@bin/demo
+
+sandbox: bin/webhook bin/demo ## Keep that control plane up, with berth, to try things in.
+	@hack/tools.sh $(DEMO_TOOLS)
+	@bin/demo -sandbox
+
+# One package at a time, since each starts a control plane. Go's test cache cannot
+# see that the server or a tool changed, hence -count=1.
+test: tools bin/webhook ## Run the unit tests, then the integration tests.
+	go test -race ./...
+	go test -tags integration -p 1 -count=1 -timeout 30m ./test/integration/...
+
+lint: ## Lint all code, tests included.
+	@hack/tools.sh golangci-lint
+	bin/tools/golangci-lint run ./...
+	go vet -tags integration,e2e ./...
+
+bench: bin/webhook ## Measure berth against a webhook that does nothing. BENCH_FLAGS=-h lists the options.
+	@hack/tools.sh $(CLUSTER_TOOLS)
+	go run ./hack/bench $(BENCH_FLAGS)
+
+images: ## Build the images as archives, or push them to REGISTRY. Reads VERSION.
+	go run ./hack/images
+
+dist: ## Build the CLI's archives into dist/. Reads VERSION.
+	go run ./hack/dist
+
+e2e: ## Test with real pods, in the cluster that KUBECONFIG names.
+	test/e2e/run.sh
+
+tools: ## Put the programs that the integration tests need into bin/tools.
+	@hack/tools.sh $(TEST_TOOLS)
+
+bin/webhook:
+	go build -o $@ ./cmd/webhook
+
+bin/demo:
+	go build -o $@ ./hack/demo

@@ -1,0 +1,8 @@
+replicas: 2
+
+# Any web server that listens on `port`.
+image: nginx:1.29-alpine
+port: 80
+
+# Annotations of the Deployment, such as berth.dev/wait-for.
+annotations: {}

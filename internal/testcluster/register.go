@@ -1,0 +1,156 @@
+package testcluster
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Registration is a set of webhook configurations in force.
+type Registration struct {
+	cluster *Cluster
+	configs []client.Object
+}
+
+// RegisterBerth registers config/webhook/manifests.yaml for the server at addr.
+func (c *Cluster) RegisterBerth(ctx context.Context, addr string) (*Registration, error) {
+	manifests, err := os.ReadFile(Path("config/webhook/manifests.yaml"))
+	if err != nil {
+		return nil, err
+	}
+	return c.Register(ctx, addr, manifests)
+}
+
+// Register creates or replaces the webhook configurations among manifests, and
+// ignores other kinds. Each webhook's service becomes a URL with the same path at
+// addr, a host:port whose certificate is from [Cluster.CA]. Register returns once
+// the API server acts on them.
+func (c *Cluster) Register(ctx context.Context, addr string, manifests []byte) (*Registration, error) {
+	configs, err := webhookConfigurations(manifests, addr, c.CA.PEM)
+	if err != nil {
+		return nil, err
+	}
+	for _, config := range configs {
+		stored := config.DeepCopyObject().(client.Object)
+		if err = c.Objects.Get(ctx, client.ObjectKeyFromObject(config), stored); err == nil {
+			config.SetResourceVersion(stored.GetResourceVersion())
+			err = c.Objects.Update(ctx, config)
+		} else {
+			err = c.Objects.Create(ctx, config)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("registering %s: %w", config.GetName(), err)
+		}
+	}
+	return &Registration{c, configs}, c.SyncWebhooks(ctx)
+}
+
+// Remove deletes the configurations and returns once the API server has let go of them.
+func (r *Registration) Remove(ctx context.Context) error {
+	for _, config := range r.configs {
+		if err := r.cluster.Objects.Delete(ctx, config); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return r.cluster.SyncWebhooks(ctx)
+}
+
+func webhookConfigurations(manifests []byte, addr string, caBundle []byte) ([]client.Object, error) {
+	redirect := func(config *admissionv1.WebhookClientConfig) {
+		if config.Service != nil {
+			url := "https://" + addr
+			if config.Service.Path != nil {
+				url += *config.Service.Path
+			}
+			config.Service, config.URL = nil, &url
+		}
+		config.CABundle = caBundle
+	}
+	var configs []client.Object
+	for decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(manifests), 4096); ; {
+		var document unstructured.Unstructured
+		err := decoder.Decode(&document.Object)
+		switch {
+		case errors.Is(err, io.EOF) && len(configs) == 0:
+			return nil, errors.New("the manifests have no webhook configuration")
+		case errors.Is(err, io.EOF):
+			return configs, nil
+		case document.GetKind() == "MutatingWebhookConfiguration":
+			config := &admissionv1.MutatingWebhookConfiguration{}
+			err = runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(document.Object, config, true)
+			for i := range config.Webhooks {
+				redirect(&config.Webhooks[i].ClientConfig)
+			}
+			configs = append(configs, config)
+		case document.GetKind() == "ValidatingWebhookConfiguration":
+			config := &admissionv1.ValidatingWebhookConfiguration{}
+			err = runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(document.Object, config, true)
+			for i := range config.Webhooks {
+				redirect(&config.Webhooks[i].ClientConfig)
+			}
+			configs = append(configs, config)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading webhook configurations: %w", err)
+		}
+	}
+}
+
+// barrier is a webhook configuration that refuses one probe and calls nobody: its
+// match condition fails to evaluate, with the barrier's name in the error.
+const barrier = `
+apiVersion: admissionregistration.k8s.io/v1
+kind: %[1]sWebhookConfiguration
+metadata: {name: %[2]s}
+webhooks:
+- name: barrier.testcluster.berth.dev
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig: {service: {namespace: none, name: none}}
+  rules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [configmaps]}]
+  objectSelector: {matchLabels: {barrier: %[2]s}}
+  matchConditions: [{name: fail, expression: "object.metadata.labels['%[2]s'] == ''"}]
+`
+
+// SyncWebhooks returns once the API server acts on every change made so far to
+// webhook configurations. It learns of them in order, so it has when it acts on
+// a newer one.
+func (c *Cluster) SyncWebhooks(ctx context.Context) error {
+	for _, kind := range []string{"Mutating", "Validating"} {
+		name := "barrier-" + rand.String(8)
+		configs, err := webhookConfigurations(fmt.Appendf(nil, barrier, kind, name), c.apiAddr, c.CA.PEM)
+		if err != nil {
+			return err
+		}
+		if err := c.Objects.Create(ctx, configs[0]); err != nil {
+			return err
+		}
+		probe := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "probe", Labels: map[string]string{"barrier": name}}}
+		err = Poll(ctx, func() error {
+			_, err := c.Client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Create(ctx, probe, dryRun())
+			if err == nil || !strings.Contains(err.Error(), name) {
+				return errors.Join(errors.New("the API server does not act on a new webhook configuration"), err)
+			}
+			return nil
+		})
+		if err := errors.Join(err, c.Objects.Delete(ctx, configs[0])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func dryRun() metav1.CreateOptions { return metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}} }
