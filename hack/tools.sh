@@ -3,7 +3,8 @@
 #
 # Each comes from the first source that has a fitting version:
 #   1. KUBEBUILDER_ASSETS or PATH
-#   2. conda-forge, if micromamba is installed
+#   2. conda-forge, if micromamba is installed; for promtool, which conda-forge
+#      lacks, the distribution's package if apt-get is (unpacked, not installed)
 #   3. its maker's download, checked against the maker's checksum file. Kubernetes
 #      publishes its servers only for Linux, so elsewhere they are compiled.
 #
@@ -17,7 +18,7 @@ helm3=3.19.0
 helm4=4.2.0
 kustomize=5.8.1
 consul=1.7.3
-prometheus=2.34.0
+prometheus=3.5.0
 golangci_lint=2.12.2
 
 tools=$(cd "$(dirname "$0")/.." && pwd)/bin/tools
@@ -38,10 +39,10 @@ die() {
 #   program  its name on PATH, in a package and in an archive
 #   ask      the arguments that make it print its version
 #   fits     a pattern for the versions that will do; mostly any patch release
-#   package  its conda-forge package
+#   package  its conda-forge package, if there is one
 #   url      its download, and sums the checksum file of that
 describe() {
-  local base
+  local base helm
   program=$1 ask=--version
   case $1 in
   kube-apiserver | kube-controller-manager | kubectl)
@@ -56,8 +57,9 @@ describe() {
     if [[ $os == darwin ]]; then url=${url%.tar.gz}.zip; fi
     ;;
   helm3 | helm4)
-    program=helm ask="version --short" fits="${!1%.*}.*" package=kubernetes-helm=${!1}
-    url=https://get.helm.sh/helm-v${!1}-$os-$arch.tar.gz sums=$url.sha256sum
+    if [[ $1 == helm3 ]]; then helm=$helm3; else helm=$helm4; fi
+    program=helm ask="version --short" fits="${helm%.*}.*" package=kubernetes-helm=$helm
+    url=https://get.helm.sh/helm-v$helm-$os-$arch.tar.gz sums=$url.sha256sum
     ;;
   kustomize)
     ask=version fits="${kustomize%.*}.*" package=kustomize=$kustomize
@@ -71,7 +73,7 @@ describe() {
     if [[ $os == darwin ]]; then url=${base}_darwin_amd64.zip; fi # This release predates Apple silicon.
     ;;
   promtool)
-    fits="${prometheus%.*}.*" package=prometheus=$prometheus
+    fits='[23].*' package=
     base=https://github.com/prometheus/prometheus/releases/download/v$prometheus
     url=$base/prometheus-$prometheus.$os-$arch.tar.gz sums=$base/sha256sums.txt
     ;;
@@ -121,7 +123,7 @@ from_machine() {
 
 from_conda() {
   local prefix=$tools/.conda/${package/=/-}
-  command -v micromamba >/dev/null || return 1
+  [[ -n $package ]] && command -v micromamba >/dev/null || return 1
   if [[ ! -x $prefix/bin/$program ]]; then
     say "installing $package from conda-forge"
     if ! micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$package" >&2; then
@@ -129,14 +131,31 @@ from_conda() {
       return 1
     fi
   fi
-  adopt "$prefix/bin/$program"
+  adopt "$prefix/bin/$program" || die "$prefix has no $program that runs here"
+}
+
+# apt-get keeps its lists in the scratch folder, so this needs no root.
+from_apt() {
+  local work=$scratch/apt deb
+  [[ $name == promtool ]] && command -v apt-get >/dev/null || return 1
+  local apt=(apt-get -qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o "APT::Sandbox::User=$(id -un)")
+  say "unpacking promtool from the distribution's package"
+  mkdir -p "$work/lists/partial" "$work/cache"
+  "${apt[@]}" update >&2 || return 1
+  for deb in promtool prometheus; do # Older distributions ship it with the server.
+    if (cd "$work" && "${apt[@]}" download "$deb" 2>/dev/null); then
+      dpkg-deb --extract "$work/$deb"_*.deb "$work/root" && mv "$work/root/usr/bin/promtool" "$tools/$name" && usable
+      return
+    fi
+  done
+  return 1
 }
 
 fetch() {
   local from=$1
   if [[ -n ${TOOLS_MIRROR:-} ]]; then from=${TOOLS_MIRROR%/}/${1#https://}; fi
   curl --fail --location --retry 3 --connect-timeout 20 --output "$2" "${@:3}" "$from" ||
-    die "cannot download $from; put $program $fits on PATH, or install micromamba"
+    die "cannot download $from; put $program $fits on PATH, or set TOOLS_MIRROR"
 }
 
 from_maker() {
@@ -193,7 +212,11 @@ for name; do
   if usable; then continue; fi
   rm -f "$tools/$name"
   if from_machine || from_conda; then continue; fi
-  if [[ $name == kube-* && $os != linux ]]; then from_source; else from_maker; fi
+  if [[ $name == kube-* && $os != linux ]]; then
+    from_source
+  elif ! from_apt; then
+    from_maker
+  fi
   usable || die "the new $tools/$name does not run here, or is not version $fits"
   say "$name $version is ready"
 done
