@@ -54,7 +54,7 @@ wait:
   # Each is both the request and the limit, so that a Guaranteed pod stays Guaranteed.
   cpu: 50m
   memory: 32Mi
-  # The custom resources that workloads may wait for. berth is granted get, list and watch on them.
+  # The custom resources that workloads may wait for. berth is granted list and watch on them.
   #   - apiGroup: cert-manager.io
   #     resources: [certificates]
   customResources: []

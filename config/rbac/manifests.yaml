@@ -37,12 +37,16 @@ rules:
 - apiGroups: [argoproj.io]
   resources: [rollouts]
   verbs: [get, list, watch]
-# The empty patch that has the webhook look at a selector again, and the verdict on a waiting Pod.
+# The empty patch that has the webhook look at a selector again.
 - apiGroups: [""]
-  resources: [services, pods]
+  resources: [services]
   verbs: [patch]
 - apiGroups: [policy]
   resources: [poddisruptionbudgets]
+  verbs: [patch]
+# The verdict on a waiting Pod. Through this subresource berth cannot change a Pod's spec.
+- apiGroups: [""]
+  resources: [pods/status]
   verbs: [patch]
 - apiGroups: [""]
   resources: [events]
