@@ -86,6 +86,9 @@ func (p *Process) Kill() {
 	}
 }
 
+// LogFile returns the path of the file that Log reads.
+func (p *Process) LogFile() string { return p.log }
+
 // Log returns all that the process, and its predecessors on the same file, have printed.
 func (p *Process) Log() string {
 	text, err := os.ReadFile(p.log)

@@ -1,0 +1,54 @@
+// Command demo shows berth at work on a local control plane, with real Helm and
+// kubectl. With -sandbox it keeps that control plane up instead. "make demo" and
+// "make sandbox" run it.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/berth-project/berth/internal/testcluster"
+)
+
+// waitImage is never pulled, since no container runs.
+const waitImage = "--wait-image=berth-wait:demo"
+
+func main() {
+	keep := flag.Bool("sandbox", false, "keep the cluster up until Ctrl-C, and tell no story")
+	flag.Parse()
+	scene := tellStory
+	if *keep {
+		scene = sandbox
+	}
+
+	// SIGPIPE too, so that "make demo | head" cleans up.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	err := run(ctx, scene)
+	interrupted := ctx.Err() != nil
+	stop()
+	switch {
+	case err == nil:
+	case interrupted:
+		fmt.Fprintln(os.Stderr, "\nInterrupted. The cluster is gone.")
+		os.Exit(130)
+	default:
+		fmt.Fprintln(os.Stderr, "demo:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, scene func(context.Context, *testcluster.Cluster) error) error {
+	fmt.Println("Starting etcd, kube-apiserver and kube-controller-manager on 127.0.0.1 ...")
+	cluster, err := testcluster.Start(ctx, testcluster.Options{})
+	if err != nil {
+		return err
+	}
+	fmt.Println("No container runs here: pod readiness is simulated. All else is real, and read from the cluster.")
+	cluster.Kubelet.HoldInInit(stillWaiting)
+	return errors.Join(scene(ctx, cluster), cluster.Stop())
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/berth-project/berth/internal/testcluster"
+)
+
+const chart = "examples/hello-world"
+
+func tellStory(ctx context.Context, cluster *testcluster.Cluster) error {
+	s := &stage{ctx: ctx, cluster: cluster}
+	for _, act := range []func(){s.withoutBerth, s.withBerth, s.validating, s.auditing, s.waiting} {
+		act()
+	}
+	s.print("", "\nThe cluster is removed now. \"make sandbox\" keeps one up to try things in.")
+	return s.err
+}
+
+func (s *stage) namespace(name string) {
+	s.do(func() error { return s.cluster.CreateNamespace(s.ctx, name, nil) })
+}
+
+func install(release, namespace string) string {
+	return fmt.Sprintf("helm install %s %s -n %s", release, chart, namespace)
+}
+
+func (s *stage) withoutBerth() {
+	s.act("Without berth: one chart, installed twice")
+	s.namespace("legacy")
+	s.run(install("webapp1", "legacy"))
+	s.run(install("webapp2", "legacy"))
+	s.showEndpoints("legacy", 4)
+	s.say("The chart's selector does not name the release, so each Service sends traffic to both.")
+}
+
+func (s *stage) withBerth() {
+	s.act("With berth: the same chart, the same commands")
+	s.do(func() error {
+		_, err := s.cluster.InstallBerth(s.ctx, waitImage)
+		return err
+	})
+	s.namespace("shop")
+	s.run(install("webapp1", "shop"))
+	s.run(install("webapp2", "shop"))
+	s.showEndpoints("shop", 4)
+	s.say("berth labelled each release's pods and narrowed each selector to them.")
+}
+
+func (s *stage) validating() {
+	s.act("In validate mode: berth changes nothing, and refuses what would cross")
+	s.namespace("strict")
+	s.run("kubectl label namespace strict berth.dev/mode=validate")
+	s.do(func() error { return s.cluster.SetMode(s.ctx, "strict", "validate") })
+	s.run(install("webapp1", "strict"))
+	s.refused(install("webapp2", "strict"))
+}
+
+func (s *stage) auditing() {
+	s.act("A dry run audits what was there before berth")
+	before := s.resourceVersions("legacy")
+	s.show("kubectl get services -n legacy -o yaml", "kubectl replace --dry-run=server -f -")
+	s.do(func() error {
+		if !slices.Equal(before, s.resourceVersions("legacy")) {
+			return errors.Join(s.err, errors.New("the dry run changed a Service"))
+		}
+		return nil
+	})
+	s.say("Both Services kept their resourceVersion. A collision that exists already never blocks a write.")
+}
+
+func (s *stage) waiting() {
+	s.act("Starting in order: one annotation, with no script and no RBAC")
+	s.namespace("orders")
+	s.run("kubectl create job migrate --image=migrate -n orders")
+	s.run(install("webapp", "orders") + ` --set 'annotations.berth\.dev/wait-for=job/migrate'`)
+	s.awaitVerdicts("orders", 2)
+	s.show("kubectl get pods -n orders")
+	s.showVerdict("orders")
+
+	s.say("Now the Job completes.\n")
+	s.cluster.Kubelet.Complete(testcluster.InNamespace("orders").OfJob("migrate"))
+	s.awaitReady("orders", 2)
+	s.show("kubectl get pods -n orders")
+	s.showVerdict("orders")
+}

@@ -1,0 +1,26 @@
+package main
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/berth-project/berth/pkg/wait"
+)
+
+// stillWaiting stands in for the berth-wait container: it reports whether one of a
+// pod's object targets lacks the controller's verdict that it is ready. Network
+// targets pass, since simulated pods have no network.
+func stillWaiting(pod *corev1.Pod) bool {
+	verdict := wait.ParseVerdict(pod.Annotations[wait.StatusAnnotation], string(pod.UID))
+	for _, container := range pod.Spec.InitContainers {
+		if container.Name != wait.ContainerName {
+			continue
+		}
+		targets, _ := wait.ParseArgs(container.Args)
+		for _, target := range targets {
+			if result, _ := verdict.Of(target); target.IsObject() && result.State != wait.Ready {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,152 @@
+//go:build integration
+
+// Package demo_test runs "make demo" and "make sandbox" as a user does.
+package demo_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/berth-project/berth/internal/testcluster"
+)
+
+var demoProgram string
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "berth-demo-test-")
+	if err == nil {
+		defer os.RemoveAll(dir)
+		demoProgram, err = testcluster.Build(context.Background(), "hack/demo", dir)
+	}
+	if err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
+// demo is a run of the program, with a folder of its own for temporary files.
+type demo struct {
+	*testcluster.Process
+	cmd  *exec.Cmd
+	temp string
+}
+
+func start(t *testing.T, args ...string) demo {
+	t.Helper()
+	d := demo{cmd: exec.Command(demoProgram, args...), temp: t.TempDir()}
+	d.cmd.Env = append(os.Environ(), "TMPDIR="+d.temp)
+	var err error
+	if d.Process, err = testcluster.StartProcess(d.cmd, filepath.Join(t.TempDir(), "output")); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(d.Kill)
+	return d
+}
+
+func (d demo) awaitOutput(t *testing.T, text string) {
+	t.Helper()
+	err := d.Await(t.Context(), func() error {
+		if !strings.Contains(d.Log(), text) {
+			return fmt.Errorf("it has not printed %q", text)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// end waits for the program, which must leave no file behind.
+func (d demo) end(t *testing.T, status int) {
+	t.Helper()
+	<-d.Done()
+	if got := d.cmd.ProcessState.ExitCode(); got != status {
+		t.Fatalf("exit status %d, want %d:\n%s", got, status, d.Log())
+	}
+	if left, _ := os.ReadDir(d.temp); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
+	}
+}
+
+func TestTheStory(t *testing.T) {
+	d := start(t)
+	d.end(t, 0)
+	acts := regexp.MustCompile(`(?m)^\d\. `).Split(d.Log(), -1)
+	story := []map[string]int{
+		{`readiness is simulated`: 1},
+		{`webapp\d-hello-world-\w+-\w+`: 8, `<- the other release`: 4, `instance=`: 0},
+		{
+			`webapp1-hello-world +app=hello-world,instance=webapp1 +webapp1-\S+\n +webapp1-\S+\n`: 1,
+			`webapp2-hello-world +app=hello-world,instance=webapp2 +webapp2-\S+\n +webapp2-\S+\n`: 1,
+			`the other release`: 0,
+		},
+		{`Error: INSTALLATION FAILED`: 1, `Service "webapp2-hello-world" \(release webapp2\) would send traffic to .*release webapp1`: 1},
+		{`Warning: .*Service "webapp\d-hello-world" .* sends traffic to`: 2, `replaced \(server dry run\)`: 2},
+		{`0/1 +Init:0/1`: 2, `waiting job/migrate`: 1, `(?s)Completed.*Running.*Running.*ready job/migrate`: 1},
+	}
+	if len(acts) != len(story) {
+		t.Fatalf("the story has %d acts, want %d:\n%s", len(acts)-1, len(story)-1, d.Log())
+	}
+	for i, counts := range story {
+		for pattern, want := range counts {
+			if got := len(regexp.MustCompile(pattern).FindAllString(acts[i], -1)); got != want {
+				t.Errorf("act %d matches %#q %d times, want %d:\n%s", i, pattern, got, want, acts[i])
+			}
+		}
+	}
+}
+
+func TestCtrlCCleansUp(t *testing.T) {
+	d := start(t)
+	d.awaitOutput(t, "helm install")
+	if err := d.cmd.Process.Signal(syscall.SIGINT); err != nil {
+		t.Fatal(err)
+	}
+	d.end(t, 130)
+}
+
+func TestTheSandboxWorksAsPrintedAndEndsWithItsParent(t *testing.T) {
+	d := start(t, "-sandbox")
+	d.awaitOutput(t, "Ctrl-C")
+	script := strings.Join(regexp.MustCompile(`(?m)^  \S.*$`).FindAllString(d.Log(), -1), "\n")
+	out := testcluster.NewCommand(t.TempDir(), "/bin/sh", "-ec", script).Must(t).Stdout
+	for _, selector := range []string{"instance=webapp1", "instance=webapp2"} {
+		if !strings.Contains(out, selector) {
+			t.Errorf("no Service selects %s:\n%s", selector, out)
+		}
+	}
+
+	config, err := clientcmd.BuildConfigFromFlags("", regexp.MustCompile(`KUBECONFIG='?([^'\n]+)`).FindStringSubmatch(script)[1])
+	if err != nil {
+		t.Fatal(err)
+	}
+	d.Kill()
+	for _, address := range []string{config.Host, regexp.MustCompile(`http://\S+`).FindString(d.Log())} {
+		server, err := url.Parse(address)
+		if err != nil || server.Host == "" {
+			t.Fatalf("%q is no address: %v", address, err)
+		}
+		testcluster.Eventually(t, func() error {
+			conn, err := net.Dial("tcp", server.Host)
+			if errors.Is(err, syscall.ECONNREFUSED) {
+				return nil
+			}
+			if err == nil {
+				err = conn.Close()
+			}
+			return errors.Join(fmt.Errorf("%s outlives the sandbox", address), err)
+		})
+	}
+}
