@@ -1,0 +1,132 @@
+package inject
+
+import (
+	"maps"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/wait"
+)
+
+// copiedAnnotation, on a pod template, is a JSON object of the annotations that berth copied there from
+// the workload. It tells a copy, which follows the workload, from the author's own, which overrides it.
+const copiedAnnotation = "berth.dev/wait-copied"
+
+var waitAnnotations = [...]string{wait.ForAnnotation, wait.TimeoutAnnotation, wait.ConsulTokenAnnotation}
+
+// Request is what an object's annotations ask of its pods.
+type Request struct {
+	// Values holds the wait annotations that count. It is empty without berth.dev/wait-for.
+	Values map[string]string
+	// Overridden lists the workload's annotations that lose to a different one on its pod template.
+	Overridden []string
+	// Copied is true if berth.dev/wait-for comes from the workload, not from its pod template.
+	Copied bool
+	// Windows is true for a pod in which berth-wait cannot run.
+	Windows bool
+
+	copies map[string]string
+}
+
+// Asked returns what a stored or already patched object asks for, or what a manifest would on create.
+func Asked(doc *index.Document) Request {
+	if !Concerns(doc) {
+		return Request{}
+	}
+	return read(doc).asked(nil)
+}
+
+func (t *template) readAnnotations() {
+	t.annotations, t.outer, t.copies = t.stringMap(t.doc.Kind.PodPath("metadata.annotations")), map[string]string{}, map[string]string{}
+	if t.doc.Kind == index.Pod {
+		return
+	}
+	for _, path := range []string{"metadata.annotations", "spec.jobTemplate.metadata.annotations"} {
+		for key, value := range t.stringMap(path) {
+			if !blank(value) {
+				t.outer[key] = value
+			}
+		}
+	}
+	for key, value := range gjson.Parse(t.annotations[copiedAnnotation]).ForEach {
+		if t.annotations[key.Str] == value.Str && (t.outer[key.Str] == value.Str || !t.takenOver(key.Str)) {
+			t.copies[key.Str] = value.Str
+		}
+	}
+}
+
+func (t *template) stringMap(path string) map[string]string {
+	m := map[string]string{}
+	for key, value := range gjson.Parse(t.doc.JSON(path)).ForEach {
+		m[key.Str] = value.String()
+	}
+	return m
+}
+
+func blank(value string) bool { return strings.TrimSpace(value) == "" }
+
+func (t *template) authored(key string) bool {
+	_, copied := t.copies[key]
+	return !copied && !blank(t.annotations[key])
+}
+
+func (t *template) asked(was *template) Request {
+	r := Request{Values: map[string]string{}, copies: map[string]string{}}
+	for _, key := range waitAnnotations {
+		own, outer := t.annotations[key], t.outer[key]
+		switch {
+		case t.authored(key):
+			r.Values[key] = own
+			if outer != "" && strings.TrimSpace(outer) != strings.TrimSpace(own) {
+				r.Overridden = append(r.Overridden, key)
+			}
+		case outer != "":
+			r.Values[key], r.copies[key] = outer, outer
+		case !blank(own) && (was == nil || was.outer[key] == ""):
+			// A copy goes when its source does. This one came without it, in a cloned or rolled-back template.
+			r.Values[key], r.copies[key] = own, own
+		}
+	}
+	if r.Values[wait.ForAnnotation] == "" {
+		return Request{}
+	}
+	r.Copied = r.copies[wait.ForAnnotation] != ""
+	r.Windows = t.spec.Get("os.name").Str == string(corev1.Windows) ||
+		t.spec.Get("nodeSelector."+gjson.Escape(corev1.LabelOSStable)).Str == string(corev1.Windows)
+	return r
+}
+
+// takenOver reports whether the author's manifest has, on the pod template, an annotation that equals
+// berth's copy. Only the records that client-side and server-side apply keep can show that.
+func (t *template) takenOver(key string) bool {
+	path := t.doc.Kind.PodPath("metadata.annotations")
+	declares := func(annotations gjson.Result, prefix string) bool {
+		return annotations.Get(gjson.Escape(prefix+key)).Exists() && !annotations.Get(gjson.Escape(prefix+copiedAnnotation)).Exists()
+	}
+	for _, manager := range gjson.Parse(t.doc.JSON("metadata.managedFields")).ForEach {
+		if manager.Get("operation").Str == "Apply" && declares(manager.Get("fieldsV1.f:"+strings.ReplaceAll(path, ".", ".f:")), "f:") {
+			return true
+		}
+	}
+	return declares(gjson.Get(t.outer[corev1.LastAppliedConfigAnnotation], path), "")
+}
+
+// withCopies returns the template's annotations with these copies in place of those that it has.
+func (t *template) withCopies(copies map[string]string) map[string]string {
+	annotations := maps.Clone(t.annotations)
+	if t.doc.Kind == index.Pod {
+		return annotations
+	}
+	delete(annotations, copiedAnnotation)
+	for key := range t.copies {
+		delete(annotations, key)
+	}
+	if len(copies) > 0 {
+		maps.Copy(annotations, copies)
+		annotations[copiedAnnotation] = encode(copies)
+	}
+	return annotations
+}

@@ -1,0 +1,121 @@
+package inject
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/berth-project/berth/pkg/wait"
+)
+
+const (
+	volumeName = "berth-wait-status"
+	// imageUser is the image's own user.
+	imageUser int64 = 65532
+	// restartedAnnotation is what "kubectl rollout restart" sets.
+	restartedAnnotation = "kubectl.kubernetes.io/restartedAt"
+)
+
+// container returns one that waits for spec. It prefers one that exists, with its image and whatever the
+// API server and other webhooks gave it. Only a rollout restart exchanges that for today's.
+func (t *template) container(was *template, spec wait.Spec, o Options) string {
+	own, stored := t.inits.own, item{}
+	if was != nil {
+		stored = was.inits.own
+	}
+	switch edited := !sameJSON(own.json, stored.json); {
+	case edited && t.fits(own, spec) && (!stored.exists() || !t.hasAppImage(own)):
+		return own.json
+	case t.fits(stored, spec) && !t.restartedAfter(was):
+		return stored.json
+	default:
+		return newContainer(spec, o, t.runsAsRoot())
+	}
+}
+
+func (t *template) fits(container item, spec wait.Spec) bool {
+	c := gjson.Parse(container.json)
+	secret := c.Get(`env.#(name=="` + wait.ConsulTokenEnv + `").valueFrom.secretKeyRef`)
+	return container.exists() && slices.Equal(args(container), spec.Args()) &&
+		spec.ConsulToken == wait.SecretKey{Name: secret.Get("name").Str, Key: secret.Get("key").Str} &&
+		(!t.runsAsRoot() || c.Get("securityContext.runAsUser").Exists())
+}
+
+// hasAppImage spots "kubectl set image '*=app:2'", which also hits berth's container.
+func (t *template) hasAppImage(container item) bool {
+	image := gjson.Get(container.json, "image").Str
+	return slices.ContainsFunc(t.spec.Get("containers.#.image").Array(), func(app gjson.Result) bool { return app.Str == image })
+}
+
+func (t *template) restartedAfter(was *template) bool {
+	now, _ := time.Parse(time.RFC3339, t.annotations[restartedAnnotation])
+	before, _ := time.Parse(time.RFC3339, was.annotations[restartedAnnotation])
+	return now.After(before)
+}
+
+func (t *template) runsAsRoot() bool { return t.spec.Get("securityContext.runAsUser").Raw == "0" }
+
+func args(container item) []string {
+	var args []string
+	for _, arg := range gjson.Get(container.json, "args").Array() {
+		args = append(args, arg.Str)
+	}
+	return args
+}
+
+func injected(container item) bool {
+	_, ok := wait.ParseArgs(args(container))
+	return ok
+}
+
+// newContainer passes the "restricted" Pod Security level. It names no user, because OpenShift assigns
+// one, unless it would inherit root from the pod and so fail runAsNonRoot.
+func newContainer(spec wait.Spec, o Options, podIsRoot bool) string {
+	size := corev1.ResourceList{corev1.ResourceCPU: o.CPU, corev1.ResourceMemory: o.Memory}
+	c := corev1.Container{
+		Name:            wait.ContainerName,
+		Image:           o.Image,
+		ImagePullPolicy: o.PullPolicy,
+		Args:            spec.Args(),
+		Resources:       corev1.ResourceRequirements{Requests: size, Limits: size},
+		VolumeMounts:    []corev1.VolumeMount{{Name: volumeName, MountPath: wait.PodInfoDir, ReadOnly: true}},
+		SecurityContext: &corev1.SecurityContext{
+			AllowPrivilegeEscalation: new(false),
+			Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+			ReadOnlyRootFilesystem:   new(true),
+			RunAsNonRoot:             new(true),
+			SeccompProfile:           &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+		},
+		TerminationMessagePath:   corev1.TerminationMessagePathDefault,
+		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+	}
+	if podIsRoot {
+		c.SecurityContext.RunAsUser = new(imageUser)
+	}
+	if token := spec.ConsulToken; token.Name != "" {
+		c.Env = []corev1.EnvVar{{Name: wait.ConsulTokenEnv, ValueFrom: &corev1.EnvVarSource{
+			SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: token.Name}, Key: token.Key},
+		}}}
+	}
+	return encode(c)
+}
+
+func newVolume() string {
+	file := func(path, field string) corev1.DownwardAPIVolumeFile {
+		return corev1.DownwardAPIVolumeFile{Path: path, FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: field}}
+	}
+	return encode(corev1.Volume{Name: volumeName, VolumeSource: corev1.VolumeSource{DownwardAPI: &corev1.DownwardAPIVolumeSource{
+		Items: []corev1.DownwardAPIVolumeFile{
+			file(wait.UIDFile, "metadata.uid"),
+			file(wait.StatusFile, "metadata.annotations['"+wait.StatusAnnotation+"']"),
+		},
+	}}})
+}
+
+func encode[T corev1.Container | corev1.Volume | map[string]string](value T) string {
+	text, _ := json.Marshal(value) // These types always encode.
+	return string(text)
+}
