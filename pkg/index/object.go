@@ -56,8 +56,8 @@ type Object struct {
 // Traits are the comparable fields of an Object.
 type Traits struct {
 	// ShareWith, WaitFor and Hook are the text of the annotations
-	// berth.dev/share-with, berth.dev/wait-for (the object's own, else its
-	// template's) and helm.sh/hook (else Argo CD's).
+	// berth.dev/share-with, berth.dev/wait-for (the one nearest to the
+	// pods) and helm.sh/hook (else Argo CD's).
 	ShareWith, WaitFor, Hook string
 
 	Source release.Source

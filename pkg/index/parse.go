@@ -170,8 +170,13 @@ func (d *Document) readPods(r *reader) {
 	d.HasPods = d.template.IsObject()
 	metadata := r.object(d.template.Get("metadata"), d.Kind.PodPath("metadata"))
 	d.Pods = r.labels(metadata.Get("labels"), d.Kind.PodPath("metadata.labels"))
-	if d.WaitFor == "" {
-		d.WaitFor = strings.Clone(metadata.Get(`annotations.berth\.dev/wait-for`).String())
+	const waitFor = `annotations.berth\.dev/wait-for`
+	nearest := metadata.Get(waitFor).String()
+	if strings.TrimSpace(nearest) == "" && d.Kind == CronJob {
+		nearest = d.spec.Get("jobTemplate.metadata." + waitFor).String()
+	}
+	if strings.TrimSpace(nearest) != "" {
+		d.WaitFor = strings.Clone(nearest)
 	}
 }
 

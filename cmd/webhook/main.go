@@ -1,0 +1,83 @@
+// Command webhook is berth's admission webhook server and its controllers.
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/berth-project/berth/internal/server"
+	"github.com/berth-project/berth/internal/version"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+func main() {
+	handler := slog.NewJSONHandler(os.Stderr, nil)
+	slog.SetDefault(slog.New(handler))
+	klog.SetSlogLogger(slog.Default())
+	log.SetLogger(logr.FromSlogHandler(handler))
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the process without the drain.
+	context.AfterFunc(ctx, stop)
+	if err := command(server.Run).ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "berth:", err)
+		os.Exit(1)
+	}
+}
+
+func command(run func(context.Context, server.Options) error) *cobra.Command {
+	o := server.Options{
+		WaitCPU:    resource.QuantityValue{Quantity: resource.MustParse("50m")},
+		WaitMemory: resource.QuantityValue{Quantity: resource.MustParse("32Mi")},
+	}
+	cmd := &cobra.Command{
+		Use:     "webhook",
+		Short:   "Keep the releases in a Kubernetes namespace out of each other's way",
+		Version: version.String(),
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return run(cmd.Context(), o) },
+
+		SilenceUsage: true, SilenceErrors: true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	cmd.SetVersionTemplate("berth {{.Version}}\n")
+	f := cmd.Flags()
+	f.SortFlags = false
+
+	f.StringVar(&o.Mode, "mode", string(validate.ModeEnforce), "mode of a namespace that has no berth.dev/mode label: enforce, validate, warn or off")
+	f.Var(&o.Levels, "rule", "set service, disruption-budget, workload, network-policy, label or unowned to enforce, warn or off; may be repeated")
+	f.StringVar(&o.LabelKey, "label-key", index.DefaultLabelKey, "key of the label that names a pod's release")
+	f.BoolVar(&o.PinSelectors, "pin-selectors", true, "add the label to the selector of a new workload")
+	f.StringSliceVar(&o.Namespaces, "namespaces", nil, "serve only these namespaces, with no cluster-wide rights (default all)")
+	f.StringSliceVar(&o.Exempt, "exempt-namespaces", []string{"kube-system", "cert-manager", "berth-system"}, "namespaces that the webhook configurations leave out")
+
+	f.StringVar(&o.WaitImage, "wait-image", "localhost/berth-wait:dev", "image of the injected init container")
+	f.StringVar(&o.WaitPullPolicy, "wait-image-pull-policy", string(corev1.PullIfNotPresent), "its pull policy: Always, IfNotPresent or Never")
+	f.Var(&o.WaitCPU, "wait-cpu", "its CPU request and limit")
+	f.Var(&o.WaitMemory, "wait-memory", "its memory request and limit")
+
+	f.StringVar(&o.Kubeconfig, "kubeconfig", "", "kubeconfig file (default $KUBECONFIG, ~/.kube/config or the pod's ServiceAccount)")
+	f.StringVar(&o.Host, "host", "", "address that the webhooks listen on (default all)")
+	f.IntVar(&o.Port, "port", 9443, "port of the webhooks")
+	f.StringVar(&o.CertDir, "cert-dir", "/tmp/k8s-webhook-server/serving-certs", "folder with tls.crt and tls.key, read again when they change")
+	f.StringVar(&o.MetricsAddress, "metrics-bind-address", ":8080", "address of /metrics, or 0 for none")
+	f.StringVar(&o.ProbeAddress, "health-probe-bind-address", ":8081", "address of /healthz and /readyz, or 0 for none")
+	f.StringVar(&o.PprofAddress, "pprof-bind-address", "0", "address of /debug/pprof, or 0 for none")
+	f.BoolVar(&o.LeaderElect, "leader-elect", false, "run the controllers in one replica at a time")
+	f.StringVar(&o.LeaderNamespace, "leader-election-namespace", "", "namespace of the leader's Lease (default berth's own)")
+	f.DurationVar(&o.ShutdownDelay, "shutdown-delay", 5*time.Second, "how long to go on serving after readiness has failed")
+	return cmd
+}

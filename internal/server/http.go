@@ -1,0 +1,117 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/http/pprof"
+	"strconv"
+	"time"
+)
+
+// longestRequest is the most that the API server ever waits for a webhook.
+const longestRequest = 30 * time.Second
+
+// endpoint is an HTTP server whose port is already open.
+type endpoint struct {
+	*http.Server
+	listener net.Listener
+}
+
+// listen opens every port, so that one that is taken stops berth at start.
+func (s *server) listen(ctx context.Context) (webhook endpoint, others []endpoint, err error) {
+	o := s.options
+	if webhook, err = open(ctx, "--host and --port", net.JoinHostPort(o.Host, strconv.Itoa(o.Port)), s.admission()); err != nil {
+		return webhook, nil, err
+	}
+	webhook.ReadTimeout, webhook.WriteTimeout = longestRequest, longestRequest
+	webhook.listener = tls.NewListener(webhook.listener, &tls.Config{
+		MinVersion: tls.VersionTLS12, NextProtos: []string{"http/1.1"}, GetCertificate: s.certificates.GetCertificate,
+	})
+
+	metrics := http.NewServeMux()
+	metrics.Handle("/metrics", s.metrics.Handler())
+	for _, e := range []struct {
+		flag, address string
+		handler       http.Handler
+	}{
+		{"--health-probe-bind-address", o.ProbeAddress, s.probes()},
+		{"--metrics-bind-address", o.MetricsAddress, metrics},
+		{"--pprof-bind-address", o.PprofAddress, profiles()},
+	} {
+		if e.address == "" || e.address == "0" {
+			continue
+		}
+		other, err := open(ctx, e.flag, e.address, e.handler)
+		if err != nil {
+			return webhook, nil, err
+		}
+		others = append(others, other)
+	}
+	return webhook, others, nil
+}
+
+func open(ctx context.Context, flag, address string, handler http.Handler) (endpoint, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return endpoint{}, fmt.Errorf("%s: %w", flag, err)
+	}
+	return endpoint{listener: listener, Server: &http.Server{
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second,
+		// Longer than the API server's 90 s, so that it is the one to hang up: it
+		// does not retry a request on a connection that was closed under it.
+		IdleTimeout: 3 * time.Minute,
+		ErrorLog:    slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+	}}, nil
+}
+
+func (e endpoint) serve() error {
+	if err := e.Serve(e.listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+func (e endpoint) shutDown(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, longestRequest)
+	defer cancel()
+	return e.Shutdown(ctx)
+}
+
+// admission asks the API server to hang up while berth drains, since it keeps
+// its connections to a pod that has left the Service.
+func (s *server) admission() http.Handler {
+	handler := s.handlers.Handler()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.draining.Load() {
+			w.Header().Set("Connection", "close")
+		}
+		handler.ServeHTTP(w, r)
+	})
+}
+
+func (s *server) probes() http.Handler {
+	mux := http.NewServeMux()
+	ok := func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) }
+	mux.HandleFunc("/healthz", ok)
+	mux.HandleFunc("/readyz", func(w http.ResponseWriter, r *http.Request) {
+		if err := s.ready(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		ok(w, r)
+	})
+	return mux
+}
+
+func profiles() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("/debug/pprof/", pprof.Index)
+	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
+	mux.HandleFunc("/debug/pprof/trace", pprof.Trace)
+	return mux
+}

@@ -1,0 +1,77 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/berth-project/berth/pkg/release"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+// Options are the server's settings. The flags of cmd/webhook describe them.
+type Options struct {
+	Kubeconfig, CertDir, Host                  string
+	Port                                       int
+	MetricsAddress, ProbeAddress, PprofAddress string
+	ShutdownDelay                              time.Duration
+
+	LeaderElect     bool
+	LeaderNamespace string
+
+	Namespaces, Exempt []string
+	Mode               string
+	Levels             validate.Levels
+	LabelKey           string
+	PinSelectors       bool
+
+	WaitImage, WaitPullPolicy string
+	WaitCPU, WaitMemory       resource.QuantityValue
+}
+
+// Check returns every fault in the options, each under its flag's name.
+func (o Options) Check() error {
+	var faults []error
+	fault := func(flag, format string, args ...any) {
+		faults = append(faults, fmt.Errorf("--%s: %s", flag, fmt.Sprintf(format, args...)))
+	}
+	if _, err := validate.ParseMode(o.Mode); err != nil {
+		fault("mode", "%v", err)
+	}
+	if o.Port < 1 || o.Port > 65535 {
+		fault("port", "%d is not a port; use 1 to 65535", o.Port)
+	}
+	if o.ShutdownDelay < 0 {
+		fault("shutdown-delay", "%s is negative", o.ShutdownDelay)
+	}
+	if problems := validation.IsQualifiedName(o.LabelKey); len(problems) > 0 {
+		fault("label-key", "%q is not a label key: %s", o.LabelKey, strings.Join(problems, "; "))
+	}
+	if o.LabelKey == release.InstanceLabel || o.LabelKey == release.Helm2Label {
+		fault("label-key", "charts and operators write %q themselves; use a key of berth's own, such as berth.dev/instance", o.LabelKey)
+	}
+	for flag, names := range map[string][]string{"namespaces": o.Namespaces, "exempt-namespaces": o.Exempt} {
+		for _, name := range names {
+			if problems := validation.IsDNS1123Label(name); len(problems) > 0 {
+				fault(flag, "%q is not a namespace: %s", name, strings.Join(problems, "; "))
+			}
+		}
+	}
+	if o.WaitImage == "" || strings.ContainsAny(o.WaitImage, " \t\n") {
+		fault("wait-image", "%q is not an image", o.WaitImage)
+	}
+	if p := corev1.PullPolicy(o.WaitPullPolicy); p != corev1.PullAlways && p != corev1.PullIfNotPresent && p != corev1.PullNever {
+		fault("wait-image-pull-policy", "%q is not a pull policy; use one of Always, IfNotPresent, Never", p)
+	}
+	for flag, q := range map[string]resource.Quantity{"wait-cpu": o.WaitCPU.Quantity, "wait-memory": o.WaitMemory.Quantity} {
+		if q.Sign() <= 0 {
+			fault(flag, "%s is not more than zero", &q)
+		}
+	}
+	return errors.Join(faults...)
+}

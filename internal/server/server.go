@@ -1,0 +1,152 @@
+// Package server wires the webhook server together and runs it.
+//
+// It does not use controller-runtime's manager, which ends the process, webhook
+// included, when it loses the leader's lease, and does not drain on shutdown.
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
+	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
+
+	"github.com/berth-project/berth/internal/admission"
+	"github.com/berth-project/berth/internal/controller"
+	"github.com/berth-project/berth/internal/feed"
+	"github.com/berth-project/berth/internal/metrics"
+	"github.com/berth-project/berth/internal/version"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+type server struct {
+	options      Options
+	config       *rest.Config
+	metrics      *metrics.Metrics
+	feed         *feed.Feed
+	certificates *certwatcher.CertWatcher
+	handlers     *admission.Handlers
+	// controllers run while this replica leads.
+	controllers []func(context.Context)
+
+	draining atomic.Bool
+}
+
+// Run serves until ctx ends, and then drains.
+func Run(ctx context.Context, o Options) error {
+	if err := o.Check(); err != nil {
+		return err
+	}
+	s, err := newServer(o)
+	if err != nil {
+		return err
+	}
+	return s.run(ctx)
+}
+
+func newServer(o Options) (*server, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = o.Kubeconfig
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil)
+	config, err := loader.ClientConfig()
+	if err != nil {
+		return nil, fmt.Errorf("finding the cluster (see --kubeconfig): %w", err)
+	}
+	config.UserAgent, config.QPS, config.Burst = "berth", 200, 1000
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	if o.LeaderNamespace == "" {
+		if o.LeaderNamespace, _, err = loader.Namespace(); err != nil {
+			return nil, fmt.Errorf("finding berth's namespace (see --leader-election-namespace): %w", err)
+		}
+	}
+
+	ix := index.New(o.LabelKey)
+	s := &server{options: o, config: config, metrics: metrics.New(ix)}
+	if s.certificates, err = certwatcher.New(filepath.Join(o.CertDir, "tls.crt"), filepath.Join(o.CertDir, "tls.key")); err != nil {
+		return nil, fmt.Errorf("reading the certificate in --cert-dir: %w", err)
+	}
+	s.certificates.RegisterCallback(func(c tls.Certificate) { s.metrics.CertificateExpiry.Set(float64(c.Leaf.NotAfter.Unix())) })
+	if s.feed, err = feed.New(config, ix, feed.Options{Namespaces: o.Namespaces, Exempt: o.Exempt, Mode: validate.Mode(o.Mode)}); err != nil {
+		return nil, err
+	}
+	core, err := corev1.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	s.handlers = &admission.Handlers{
+		Index: ix, Metrics: s.metrics, Levels: o.Levels, NoPins: !o.PinSelectors,
+		Cluster: admission.Cluster{Synced: s.feed.Synced, Mode: s.feed.Modes.Of, Confirm: s.feed.Confirm, Expect: s.feed.Expect},
+	}
+	selectors := &controller.Controller{Index: ix, Feed: s.feed, Events: core, Metrics: s.metrics, Levels: o.Levels}
+	s.controllers = append(s.controllers, selectors.Run)
+	return s, nil
+}
+
+// run stops in three steps. When ctx ends, readiness fails and the lease goes
+// to another replica. After the delay in which the Service forgets this pod,
+// the webhook finishes the requests in flight. Only then does the rest stop.
+func (s *server) run(ctx context.Context) error {
+	began := time.Now()
+	webhook, others, err := s.listen(ctx)
+	if err != nil {
+		return err
+	}
+	slog.Info("starting", "version", version.String(), "address", webhook.listener.Addr().String(), "mode", s.options.Mode)
+
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	group, ctx := errgroup.WithContext(ctx)
+	for _, e := range append(others, webhook) {
+		group.Go(e.serve)
+	}
+	group.Go(func() error { return s.certificates.Start(background) })
+	group.Go(func() error { s.feed.Run(background); return nil })
+	group.Go(func() error {
+		synced := func(context.Context) (bool, error) { return s.feed.Synced() == nil, nil }
+		if wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, synced) != nil {
+			return nil //nolint:nilerr // It was told to stop.
+		}
+		slog.Info("ready", "after", time.Since(began).Round(time.Millisecond).String())
+		return s.lead(ctx, s.runControllers)
+	})
+
+	<-ctx.Done()
+	s.draining.Store(true)
+	if s.feed.Synced() == nil {
+		slog.Info("draining", "delay", s.options.ShutdownDelay.String())
+		time.Sleep(s.options.ShutdownDelay)
+	}
+	err = webhook.shutDown(background)
+	for _, e := range others {
+		err = errors.Join(err, e.Close())
+	}
+	stop()
+	return errors.Join(err, group.Wait())
+}
+
+func (s *server) runControllers(ctx context.Context) {
+	var wg sync.WaitGroup
+	for _, run := range s.controllers {
+		wg.Go(func() { run(ctx) })
+	}
+	wg.Wait()
+}
+
+func (s *server) ready() error {
+	if s.draining.Load() {
+		return errors.New("berth is shutting down")
+	}
+	return s.feed.Synced()
+}
