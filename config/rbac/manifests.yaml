@@ -96,9 +96,6 @@ rules:
   resources: [leases]
   resourceNames: [berth]
   verbs: [get, update]
-- apiGroups: [""]
-  resources: [events]
-  verbs: [create, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -25,11 +25,11 @@ groups:
       summary: berth cannot judge some writes.
       description: Its log names the objects and the cause.
   - alert: BerthSlow
-    expr: histogram_quantile(0.99, sum by (namespace, webhook, le) (rate(berth_admission_duration_seconds_bucket{job="berth"}[5m]))) > 0.5
+    expr: histogram_quantile(0.99, sum by (namespace, webhook, le) (rate(berth_admission_duration_seconds_bucket{job="berth"}[5m]))) > 0.25
     for: 15m
     labels: {severity: warning}
     annotations:
-      summary: The {{ $labels.webhook }} webhook takes over half a second for one write in a hundred.
+      summary: The {{ $labels.webhook }} webhook takes over 250 ms for one write in a hundred.
       description: Check whether berth is short of CPU or near its memory limit.
   - alert: BerthCertificateExpiring
     expr: min by (namespace) (berth_certificate_expiry_timestamp_seconds{job="berth"}) - time() < 7 * 86400

@@ -64,6 +64,7 @@ spec:
         {{- with .Values.namespaces }}
         - --namespaces={{ join "," . }}
         {{- end }}
+        - --exempt-namespaces={{ include "berth.exempt" . }}
         - --wait-image=$(WAIT_IMAGE)
         - --wait-image-pull-policy={{ .Values.wait.image.pullPolicy }}
         - --wait-cpu={{ .Values.wait.cpu }}

@@ -61,9 +61,6 @@
   resources: [leases]
   resourceNames: [berth]
   verbs: [get, update]
-- apiGroups: [""]
-  resources: [events]
-  verbs: [create, patch]
 {{- end -}}
 
 {{- $grants := list (dict "name" (printf "%s-leader" (include "berth.name" .)) "namespace" .Release.Namespace "rules" "berth.leaderRules") }}

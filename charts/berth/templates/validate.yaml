@@ -21,6 +21,10 @@
   {{- fail "certificates.secret.caBundle holds a private key, which the webhook configurations would publish. Give the CA's certificate alone." -}}
 {{- end -}}
 
+{{- if has .Values.labelKey (list "app.kubernetes.io/instance" "release") -}}
+  {{- fail (printf "labelKey cannot be %q, which charts and operators write themselves. Use a key of berth's own, such as berth.dev/instance." .Values.labelKey) -}}
+{{- end -}}
+
 {{- range .Values.namespaces -}}
   {{- if has . (include "berth.exempt" $ | splitList ",") -}}
     {{- fail (printf "namespaces lists %q, which is exempt: berth never serves kube-system, the namespace that it runs in (%s), or exemptNamespaces." . $.Release.Namespace) -}}
