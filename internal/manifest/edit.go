@@ -80,6 +80,7 @@ func (e *editor) update(n *yaml.Node, before, after gjson.Result) {
 	if n.Kind == yaml.AliasNode {
 		return
 	}
+	e.adoptStep(n)
 	old, wanted := before.Map(), after.Map()
 	for _, en := range e.entries(n) {
 		was, now := old[en.name], wanted[en.name]
@@ -109,7 +110,6 @@ func (e *editor) update(n *yaml.Node, before, after gjson.Result) {
 func (e *editor) add(n *yaml.Node, name string, value gjson.Result) {
 	first, last := n.Content[0], n.Content[len(n.Content)-2]
 	indent := first.Column - 1
-	e.adoptStep(n)
 	switch {
 	case isFlow(n) && e.atStart:
 		e.insert(e.offset(first), flowEntry(name, value)+", ")

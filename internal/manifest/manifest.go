@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -110,6 +111,11 @@ func (o *Object) Patch(ops []operations.Operation) error {
 	}
 	o.JSON = patched
 	return nil
+}
+
+// Group returns the API group, which is empty for the core one.
+func (o *Object) Group() string {
+	return o.APIVersion[:max(strings.IndexByte(o.APIVersion, '/'), 0)]
 }
 
 // Errorf returns an *Error that points at the object and names it.

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/berth-project/berth/internal/manifest"
+	"github.com/berth-project/berth/pkg/index"
+)
+
+// serveCluster is "cluster FILE [FORBIDDEN-RESOURCE...]". It points KUBECONFIG, with the namespace
+// shop, at a server that lists the objects in FILE, one to a page.
+func serveCluster(ts *testscript.TestScript, _ bool, args []string) {
+	file, err := manifest.Parse(args[0], []byte(ts.ReadFile(args[0])))
+	ts.Check(err)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		resource, namespace := path.Base(r.URL.Path), path.Base(path.Dir(r.URL.Path))
+		token := r.URL.Query().Get("continue")
+		switch {
+		case r.Method != http.MethodGet || r.URL.Query().Get("limit") == "":
+			w.WriteHeader(http.StatusNotFound) // discovery too: there are no custom resources
+			return
+		case slices.Contains(args[1:], resource) || slices.Contains(args[1:], "*"):
+			w.WriteHeader(http.StatusForbidden)
+			return
+		case token == "expired":
+			w.WriteHeader(http.StatusGone)
+			_, _ = fmt.Fprint(w, `{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"Expired","code":410,"metadata":{"continue":"1"}}`)
+			return
+		}
+		items := []json.RawMessage{}
+		for _, o := range file.Objects {
+			if index.LookupVersioned(o.APIVersion, o.Kind).Resource == resource && (namespace == "v1" || namespace == o.Namespace) {
+				items = append(items, o.JSON)
+			}
+		}
+		at, _ := strconv.Atoi(cmp.Or(token, "0"))
+		next := ""
+		if at+1 < len(items) {
+			if next = strconv.Itoa(at + 1); at == 0 {
+				next = "expired"
+			}
+		}
+		page, _ := json.Marshal(items[at:min(at+1, len(items))])
+		_, _ = fmt.Fprintf(w, `{"metadata":{"continue":%q},"items":%s}`, next, page)
+	}))
+	ts.Defer(server.Close)
+	ts.Setenv("KUBECONFIG", ts.MkAbs("kubeconfig"))
+	ts.Check(os.WriteFile(ts.MkAbs("kubeconfig"), fmt.Appendf(nil, `current-context: shop
+clusters: [{name: test, cluster: {server: %q}}]
+contexts: [{name: shop, context: {cluster: test, namespace: shop}}, {name: bare, context: {cluster: test}}]
+`, server.URL), 0o600))
+}

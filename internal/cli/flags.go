@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+// globals are the flags that every command has.
+type globals struct {
+	kube     *genericclioptions.ConfigFlags
+	labelKey string
+}
+
+func newGlobals(root *cobra.Command) *globals {
+	g := &globals{kube: genericclioptions.NewConfigFlags(true)}
+	g.kube.CacheDir = nil
+	flags := root.PersistentFlags()
+	g.kube.AddFlags(flags)
+	// kubectl's other flags work too, but would bury berth's own in the help.
+	shown := map[string]string{
+		"kubeconfig": "the kubeconfig file to use",
+		"context":    "the kubeconfig context to use",
+		"namespace":  "the namespace to read, and that of manifests that name none",
+	}
+	flags.VisitAll(func(f *pflag.Flag) { f.Usage, f.Hidden = shown[f.Name], shown[f.Name] == "" })
+	flags.StringVar(&g.labelKey, "label-key", index.DefaultLabelKey, "the key of berth's label, as the webhook has it")
+	complete(root, "context", func(*cobra.Command) []string {
+		config, _ := g.kube.ToRawKubeConfigLoader().RawConfig() // a shell has no place for an error
+		return slices.Sorted(maps.Keys(config.Contexts))
+	})
+	complete(root, "namespace", func(cmd *cobra.Command) []string {
+		*g.kube.Timeout = "3s"
+		cluster, err := g.connect()
+		if err != nil {
+			return nil
+		}
+		names, _ := cluster.Namespaces(cmd.Context())
+		return names
+	})
+	root.PersistentPreRunE = func(*cobra.Command, []string) error { return g.validate() }
+	return g
+}
+
+func (g *globals) validate() error {
+	if len(validation.IsQualifiedName(g.labelKey)) > 0 {
+		return fmt.Errorf(`--label-key %q is not a label key, such as "instance" or "example.com/release"`, g.labelKey)
+	}
+	if name := *g.kube.Namespace; name != "" && len(validation.IsDNS1123Label(name)) > 0 {
+		return fmt.Errorf("--namespace %q is not the name of a namespace", name)
+	}
+	return nil
+}
+
+func complete(cmd *cobra.Command, flag string, values func(*cobra.Command) []string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+		return values(cmd), cobra.ShellCompDirectiveNoFileComp
+	}))
+}
+
+// format is the value of --output.
+type format struct {
+	value   string
+	choices []string
+}
+
+// addOutputFlag makes the first choice the default.
+func addOutputFlag(cmd *cobra.Command, choices ...string) *format {
+	f := &format{choices[0], choices}
+	cmd.Flags().VarP(f, "output", "o", "one of "+strings.Join(choices, ", "))
+	complete(cmd, "output", func(*cobra.Command) []string { return choices })
+	return f
+}
+
+func (f *format) String() string { return f.value }
+
+func (f *format) Type() string { return "format" }
+
+func (f *format) Set(value string) error {
+	if !slices.Contains(f.choices, value) {
+		return fmt.Errorf("use one of %s", strings.Join(f.choices, ", "))
+	}
+	f.value = value
+	return nil
+}
+
+func addRuleFlag(cmd *cobra.Command) *validate.Levels {
+	levels := new(validate.Levels)
+	cmd.Flags().Var(levels, "rule", "set a rule to enforce, warn or off, as the webhook has it")
+	complete(cmd, "rule", func(*cobra.Command) (settings []string) {
+		for _, rule := range validate.Rules() {
+			for _, level := range []validate.Level{validate.Enforce, validate.Warn, validate.Off} {
+				settings = append(settings, fmt.Sprintf("%s=%s", rule, level))
+			}
+		}
+		return settings
+	})
+	return levels
+}

@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth-project/berth/internal/inventory"
+	"github.com/berth-project/berth/internal/manifest"
+	"github.com/berth-project/berth/pkg/release"
+)
+
+// input is the flags that say what audit and map look at.
+type input struct {
+	*globals
+	files     []string
+	live, all bool
+}
+
+func newInput(cmd *cobra.Command, g *globals) *input {
+	in := &input{globals: g}
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&in.files, "filename", "f", nil, "manifests, as `[RELEASE=]PATH`: a file, a folder, or - for standard input")
+	flags.BoolVar(&in.live, "live", false, "lay the manifests over what is in the cluster")
+	flags.BoolVarP(&in.all, "all-namespaces", "A", false, "read every namespace of the cluster")
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return fmt.Errorf("unexpected argument %q: give each path its own -f, or name the folder", args[0])
+		}
+		return nil
+	}
+	return in
+}
+
+// load also returns the manifests, which are in the inventory, for what the index leaves out.
+func (in *input) load(cmd *cobra.Command) (*inventory.Inventory, *inventory.Manifests, error) {
+	live := in.live || len(in.files) == 0
+	namespace, err := in.namespace(live)
+	if err != nil {
+		return nil, nil, err
+	}
+	manifests := &inventory.Manifests{Namespace: namespace, LabelKey: in.labelKey}
+	if err := in.readFiles(cmd, manifests); err != nil {
+		return nil, nil, err
+	}
+	inv := inventory.New(in.labelKey)
+	if live {
+		namespaces := manifests.Namespaces()
+		if in.all {
+			namespaces = []string{""}
+		} else if len(namespaces) == 0 {
+			namespaces = []string{namespace}
+		}
+		if err := in.readCluster(cmd, inv, namespaces); err != nil {
+			return nil, nil, err
+		}
+	}
+	for _, item := range manifests.Items {
+		inv.Add(item)
+	}
+	return inv, manifests, nil
+}
+
+func (in *input) readFiles(cmd *cobra.Command, manifests *inventory.Manifests) error {
+	loader := manifest.Loader{
+		Stdin:   cmd.InOrStdin(),
+		Skipped: func(path string) { warn(cmd, "skipped "+path+", which holds no Kubernetes object") },
+	}
+	readStdin := false
+	for _, arg := range in.files {
+		owner, path, err := splitSource(arg)
+		if err != nil {
+			return err
+		}
+		if path == "-" && readStdin {
+			return errors.New("standard input can be read only once")
+		}
+		readStdin = readStdin || path == "-"
+		files, err := loader.Load(path)
+		if err != nil {
+			return err
+		}
+		// An empty pipe is what a failed "helm template" leaves, and must not pass for a clean audit.
+		if !slices.ContainsFunc(files, func(f *manifest.File) bool { return len(f.Objects) > 0 }) {
+			warn(cmd, "-f "+arg+" holds no objects")
+		}
+		for _, f := range files {
+			if err := manifests.Add(f, owner); err != nil {
+				return err
+			}
+		}
+	}
+	in.warnOfSplitNamespace(cmd, manifests)
+	return nil
+}
+
+// splitSource reads [RELEASE=]PATH. A path that exists is a path, whatever its name.
+func splitSource(arg string) (release.Release, string, error) {
+	name, path, found := strings.Cut(arg, "=")
+	if _, err := os.Stat(arg); err == nil || !found {
+		return release.Release{}, arg, nil
+	}
+	if owner := release.Named(name); owner.Known() && path != "" {
+		return owner, path, nil
+	}
+	return release.Release{}, "", fmt.Errorf("-f %q: expected RELEASE=PATH", arg)
+}
+
+// warnOfSplitNamespace catches "helm template -n shop" with no -n here. Many charts put the
+// namespace on only some objects, and the others would be judged apart from them.
+func (g *globals) warnOfSplitNamespace(cmd *cobra.Command, m *inventory.Manifests) {
+	namespaces := m.Namespaces()
+	unnamed := slices.ContainsFunc(m.Items, func(item *inventory.Item) bool { return item.Manifest.Namespace == "" })
+	if *g.kube.Namespace == "" && unnamed && len(namespaces) == 2 {
+		other := slices.DeleteFunc(namespaces, func(name string) bool { return name == m.Namespace })[0]
+		warn(cmd, fmt.Sprintf("some objects name namespace %s, and those that name none are taken to be in %s: pass -n %[1]s if they belong together", other, m.Namespace))
+	}
+}

@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/berth-project/berth/internal/releasemap"
+	"github.com/berth-project/berth/internal/terminal"
+)
+
+func newMap(g *globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "map",
+		Short: "Show who selects whose pods and who waits for whom",
+		Long: `Draw each release's Services, budgets, policies and workloads, with the pods that they select and
+the targets that they wait for. A selector that crosses into another release is marked.`,
+		Example: `  berth map -n shop
+  berth map -f red=red.yaml -f blue=blue.yaml -o mermaid`,
+	}
+	in, output := newInput(cmd, g), addOutputFlag(cmd, "tree", "mermaid")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		inv, _, err := in.load(cmd)
+		if err != nil {
+			return err
+		}
+		warnOfUnreadable(cmd, inv)
+		m := releasemap.New(inv)
+		if output.value == "mermaid" {
+			return write(cmd, m.Mermaid())
+		}
+		return write(cmd, m.Tree(terminal.StyleOf(cmd.OutOrStdout())))
+	}
+	return cmd
+}

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/berth-project/berth/internal/inventory"
+	"github.com/berth-project/berth/internal/manifest"
+	"github.com/berth-project/berth/internal/stamp"
+	"github.com/berth-project/berth/internal/terminal"
+	"github.com/berth-project/berth/pkg/release"
+)
+
+type stampCommand struct {
+	*globals
+	release   string
+	live, pin bool
+}
+
+func newStamp(g *globals) *cobra.Command {
+	c := stampCommand{globals: g}
+	cmd := &cobra.Command{
+		Use:   "stamp --release NAME",
+		Short: "Isolate a release in its manifests, as the webhook would",
+		Long: `Read the manifests of one release from standard input, and write them to standard output with
+the release's name on its objects, its label on its pods, and its selectors pointed at those pods.
+Comments, key order and other documents stay as they are.
+
+Without --live the release is taken to be new. To upgrade one that was installed unstamped, use
+--live: it changes no immutable selector, starts no rollout, and cuts off no running pod.`,
+		Example: `  helm template red ./chart | berth stamp --release red | kubectl apply -f -
+  helm template red ./chart | berth stamp --release red --live -n shop | kubectl apply -n shop -f -
+  helm get manifest red -n shop | berth stamp --live -n shop | kubectl diff -n shop -f -`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("unexpected argument %q: stamp reads standard input, and takes the release as --release", args[0])
+			}
+			return nil
+		},
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              c.run,
+	}
+	cmd.Flags().StringVar(&c.release, "release", "", "the release's `NAME`; with --live, the default is the one that its objects have")
+	cmd.Flags().BoolVar(&c.live, "live", false, "take what is in the cluster into account")
+	cmd.Flags().BoolVar(&c.pin, "pin-selectors", true, "add the label to the selectors of new workloads")
+	return cmd
+}
+
+func (c *stampCommand) run(cmd *cobra.Command, _ []string) error {
+	stamper := stamp.Stamper{
+		Release: release.Named(c.release), Live: inventory.New(c.labelKey), Pin: c.pin,
+		Warn: func(message string) { warn(cmd, message) },
+	}
+	if !stamper.Release.Known() && (!c.live || cmd.Flags().Changed("release")) {
+		return errors.New("name the release with --release")
+	}
+	if terminal.IsTerminal(cmd.InOrStdin()) {
+		return errors.New("stamp reads manifests from standard input: pipe them in, or use < FILE")
+	}
+	namespace, err := c.namespace(c.live)
+	if err != nil {
+		return err
+	}
+	files, err := (&manifest.Loader{Stdin: cmd.InOrStdin()}).Load("-")
+	if err != nil {
+		return err
+	}
+	manifests := &inventory.Manifests{Namespace: namespace, LabelKey: c.labelKey}
+	if err := manifests.Add(files[0], release.Release{}); err != nil {
+		return err
+	}
+	c.warnOfSplitNamespace(cmd, manifests)
+	if c.live && len(manifests.Items) > 0 {
+		if err := c.readLive(cmd, &stamper, manifests); err != nil {
+			return err
+		}
+	}
+	if err := stamper.Stamp(manifests.Items); err != nil {
+		return err
+	}
+	text, err := files[0].Bytes()
+	if err != nil {
+		return err
+	}
+	_, err = cmd.OutOrStdout().Write(text)
+	return err
+}
+
+// readLive fails wherever a running release could be mistaken for a new one.
+func (c *stampCommand) readLive(cmd *cobra.Command, stamper *stamp.Stamper, manifests *inventory.Manifests) error {
+	if err := c.readCluster(cmd, stamper.Live, manifests.Namespaces()); err != nil {
+		return err
+	}
+	for _, u := range stamper.Live.Unreadable {
+		if !u.Kind.Optional || manifests.Has(u.Kind) {
+			return fmt.Errorf("--live must see all of the release, but %s", u)
+		}
+	}
+	warnOfUnreadable(cmd, stamper.Live)
+	var owners []release.Release
+	found, placed := false, true
+	for _, item := range manifests.Items {
+		placed = placed && item.Manifest.Namespace != ""
+		if live := stamper.Live.Get(item.Ref); live != nil {
+			if found = true; live.Claimed.Known() && !slices.Contains(owners, live.Claimed) {
+				owners = append(owners, live.Claimed)
+			}
+		}
+	}
+	// Helm does not tell a post-renderer its namespace.
+	if !found && !placed && *c.kube.Namespace == "" && manifests.Namespace == metav1.NamespaceDefault {
+		return errors.New("none of these objects is in namespace default: pass the release's namespace with -n, or -n default if it is new there")
+	}
+	if !stamper.Release.Known() {
+		if len(owners) != 1 {
+			return fmt.Errorf("name the release with --release: the objects in the cluster name %s", terminal.Count(len(owners), "release"))
+		}
+		stamper.Release = owners[0]
+	}
+	return nil
+}

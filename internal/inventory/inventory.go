@@ -1,0 +1,96 @@
+// Package inventory gathers the objects that a CLI command looks at, from manifests, a cluster
+// or both, into the index that the webhook would have.
+package inventory
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/berth-project/berth/internal/manifest"
+	"github.com/berth-project/berth/pkg/index"
+)
+
+// Inventory is an index, and where each of its objects came from.
+type Inventory struct {
+	Index *index.Index
+	// Unreadable lists what is missing from the cluster's objects for lack of rights.
+	Unreadable []Unreadable
+
+	items map[index.Ref]*Item
+	twins map[twin]string
+}
+
+// Item is an object of a kind that berth understands.
+type Item struct {
+	*index.Document
+	// Manifest is nil for an object that is only in the cluster.
+	Manifest *manifest.Object
+}
+
+// twin is one release's copy of an object whose name another release uses too.
+type twin struct {
+	index.Ref
+	release string
+}
+
+// New returns an empty inventory.
+func New(labelKey string) *Inventory {
+	return &Inventory{Index: index.New(labelKey), items: map[index.Ref]*Item{}, twins: map[twin]string{}}
+}
+
+// Get returns an object, or nil.
+func (inv *Inventory) Get(ref index.Ref) *Item { return inv.items[ref] }
+
+// Len returns the number of objects.
+func (inv *Inventory) Len() int { return len(inv.items) }
+
+// Add lays a manifest's object over the cluster's, so call it after AddCluster. The object keeps
+// the pods of the one that it replaces, and the release that an annotation gave that one. Where
+// two releases use one name both are kept, the second under a name that WrittenName undoes.
+func (inv *Inventory) Add(item *Item) {
+	switch old := inv.items[item.Ref]; {
+	case old == nil:
+	case old.Manifest == nil:
+		item.Succeed(old)
+	case old.Claimed.Value != item.Claimed.Value || item.Manifest.Name == "":
+		key := twin{item.Ref, item.Claimed.Value}
+		if item.Manifest.Name == "" { // generateName makes a new one each time
+			key.release = "#" + strconv.Itoa(len(inv.twins))
+		}
+		if inv.twins[key] == "" {
+			inv.twins[key] = fmt.Sprintf("%s~%d~", item.Name, len(inv.twins))
+		}
+		item.Name = inv.twins[key]
+	}
+	inv.put(item)
+}
+
+var twinSuffix = regexp.MustCompile(`~\d+~`)
+
+// WrittenName gives the objects that text names the names that their authors gave them.
+func (inv *Inventory) WrittenName(text string) string {
+	if len(inv.twins) == 0 {
+		return text
+	}
+	return twinSuffix.ReplaceAllString(text, "")
+}
+
+func (inv *Inventory) put(item *Item) {
+	inv.items[item.Ref] = item
+	inv.Index.Put(item.Object)
+}
+
+// liveItem keeps the JSON only of what a manifest could replace. Most objects are controlled.
+func (inv *Inventory) liveItem(kind *index.Kind, raw gjson.Result) (*Item, error) {
+	doc, err := index.Parse(kind, []byte(raw.Raw), inv.Index.LabelKey())
+	if err != nil {
+		return nil, fmt.Errorf("%s %q: %w", kind.Name, raw.Get("metadata.name").Str, err)
+	}
+	if doc.Owner != nil {
+		doc = &index.Document{Object: doc.Object}
+	}
+	return &Item{Document: doc}, nil
+}

@@ -1,0 +1,65 @@
+package inventory
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/berth-project/berth/internal/manifest"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/release"
+)
+
+// Parse reads a manifest's object, which is in namespace unless it names its own. It returns nil
+// for a kind that berth has no use for. An error has the file and the line at fault.
+func Parse(o *manifest.Object, namespace, labelKey string) (*Item, error) {
+	if err := o.CheckLabels("metadata", "labels"); err != nil {
+		return nil, err
+	}
+	kind := index.LookupVersioned(o.APIVersion, o.Kind)
+	if kind == nil {
+		return nil, nil
+	}
+	if kind.Template != "" {
+		if err := o.CheckLabels(strings.Split(kind.PodPath("metadata.labels"), ".")...); err != nil {
+			return nil, err
+		}
+	}
+	if kind.Selector != "" {
+		if err := o.CheckLabels(strings.Split(kind.MatchLabelsPath(), ".")...); err != nil {
+			return nil, err
+		}
+	}
+	doc, err := index.Parse(kind, o.JSON, labelKey)
+	if err != nil {
+		field := err.Error()[:max(strings.IndexAny(err.Error(), " :["), 0)] // what the error starts with
+		return nil, &manifest.Error{File: o.File, Line: o.LineOf(strings.Split(field, ".")...), Cause: fmt.Errorf("%s %q: %w", o.Kind, o.Name, err)}
+	}
+	if doc.Name == "" {
+		return nil, &manifest.Error{File: o.File, Line: o.LineOf("metadata"), Cause: fmt.Errorf("%s has no metadata.name", o.Kind)}
+	}
+	doc.Namespace = cmp.Or(doc.Namespace, namespace)
+	return &Item{Document: doc, Manifest: o}, nil
+}
+
+// Assign puts the object in a release as Helm's annotation would: berth's own annotation and a
+// controller still come first.
+func (item *Item) Assign(r release.Release) {
+	if r.Known() && item.Owner == nil && item.Source != release.FromAnnotation {
+		item.Claimed, item.Source = r, release.FromHelm
+	}
+}
+
+// Succeed makes the object the next state of a live one, whose UID and release annotation an
+// update would keep.
+func (item *Item) Succeed(live *Item) {
+	item.UID = live.UID
+	if live.Annotated() && !item.Annotated() {
+		item.Assign(live.Claimed)
+	}
+}
+
+// Annotated reports whether the object has its release from an annotation, and not from labels.
+func (item *Item) Annotated() bool {
+	return item.Source == release.FromAnnotation || item.Source == release.FromHelm || item.Source == release.FromArgoCD
+}

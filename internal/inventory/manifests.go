@@ -1,0 +1,86 @@
+package inventory
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/berth-project/berth/internal/manifest"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/release"
+)
+
+// Manifests are objects as people wrote them, each with the release and namespace that it is for.
+type Manifests struct {
+	// Namespace is that of objects that name none.
+	Namespace string
+	LabelKey  string
+
+	// Items are the objects of the kinds that berth understands.
+	Items []*Item
+	// Clashes are the objects, of any kind, whose name an earlier one of another release has.
+	Clashes []Clash
+
+	names map[name]Claim
+}
+
+// Claim is a release's use of a name.
+type Claim struct {
+	*manifest.Object
+	Release release.Release
+}
+
+// Clash is one name that two releases use.
+type Clash struct {
+	Namespace     string
+	First, Second Claim
+}
+
+type name struct{ group, kind, namespace, name string }
+
+// Add takes the objects of a file. They belong to r, if it is a release.
+func (m *Manifests) Add(f *manifest.File, r release.Release) error {
+	for _, o := range f.Objects {
+		item, err := Parse(o, m.Namespace, m.LabelKey)
+		if err != nil {
+			return err
+		}
+		claim := Claim{o, r}
+		if item != nil {
+			item.Assign(r)
+			claim.Release = item.Claimed
+			m.Items = append(m.Items, item)
+		}
+		m.claim(claim)
+	}
+	return nil
+}
+
+func (m *Manifests) claim(c Claim) {
+	if c.Name == "" || !c.Release.Known() {
+		return
+	}
+	key := name{c.Group(), c.Kind, cmp.Or(c.Namespace, m.Namespace), c.Name}
+	switch first, taken := m.names[key]; {
+	case m.names == nil:
+		m.names = map[name]Claim{key: c}
+	case !taken:
+		m.names[key] = c
+	case first.Release.Value != c.Release.Value:
+		m.Clashes = append(m.Clashes, Clash{key.namespace, first, c})
+	}
+}
+
+// Namespaces returns the namespaces of the Items, sorted.
+func (m *Manifests) Namespaces() []string {
+	var names []string
+	for _, item := range m.Items {
+		names = append(names, item.Namespace)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Has reports whether any object is of this kind.
+func (m *Manifests) Has(kind *index.Kind) bool {
+	return slices.ContainsFunc(m.Items, func(item *Item) bool { return item.Kind == kind })
+}
