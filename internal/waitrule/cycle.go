@@ -1,0 +1,150 @@
+package waitrule
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/wait"
+)
+
+// step is one wait on a path: waiter cannot start before next.
+type step struct {
+	waiter, next *index.Entry
+	target       wait.Target
+}
+
+// findCycle returns the shortest path on which a workload, as written, waits for itself, or nil.
+func findCycle(v index.View, written *index.Entry) []step {
+	if written.WaitFor == "" {
+		return nil
+	}
+	return graph{view: v, written: written}.cycle(written)
+}
+
+// cycle judges a start from nothing: pods that run now would hide the deadlock only until they are all
+// gone at once. A Service is no link in a cycle while anything that can start serves it.
+func (g graph) cycle(start *index.Entry) []step {
+	edges := g.reach(start)
+	stuck := func(e *index.Entry) bool { return edges[e] != nil }
+	blocks := func(edge Edge) bool {
+		canStart := func(e *index.Entry) bool { return !stuck(e) }
+		return slices.ContainsFunc(edge.Providers, stuck) &&
+			(edge.Target.Kind != wait.Service || !slices.ContainsFunc(edge.Providers, canStart))
+	}
+	for freed := true; freed; {
+		freed = false
+		for waiter, its := range edges {
+			if !slices.ContainsFunc(its, blocks) {
+				delete(edges, waiter)
+				freed = true
+			}
+		}
+	}
+
+	via := map[*index.Entry]step{}
+	for queue := []*index.Entry{start}; len(queue) > 0; queue = queue[1:] {
+		for _, edge := range edges[queue[0]] {
+			if !blocks(edge) {
+				continue
+			}
+			for _, next := range edge.Providers {
+				if _, seen := via[next]; !seen && stuck(next) {
+					via[next] = step{waiter: edge.Waiter, next: next, target: edge.Target}
+					queue = append(queue, next)
+				}
+			}
+		}
+	}
+	last, found := via[start]
+	if !found {
+		return nil
+	}
+	path := []step{last}
+	for last.waiter != start {
+		last = via[last.waiter]
+		path = append(path, last)
+	}
+	slices.Reverse(path)
+	return path
+}
+
+// reach returns the edges of everything that start waits for, directly or not.
+func (g graph) reach(start *index.Entry) map[*index.Entry][]Edge {
+	edges := map[*index.Entry][]Edge{}
+	providers := map[wait.Target][]*index.Entry{}
+	for queue := []*index.Entry{start}; len(queue) > 0; queue = queue[1:] {
+		waiter := queue[0]
+		if edges[waiter] != nil || waiter.Ready { // A ready Pod is past its wait for good.
+			continue
+		}
+		for _, t := range targetsOf(&waiter.Object) {
+			if _, known := providers[t]; !known {
+				providers[t] = g.providers(start.Namespace, t)
+				queue = append(queue, providers[t]...)
+			}
+			edges[waiter] = append(edges[waiter], Edge{Waiter: waiter, Target: t, Providers: providers[t]})
+		}
+	}
+	return edges
+}
+
+// serviceCycle warns when it is a Service that closes a cycle. The annotation is what needs the change,
+// and berth's own narrowing must never be refused.
+func (j *judge) serviceCycle(service *index.Object) {
+	if service.Selector == nil {
+		return
+	}
+	for e := range j.view.Matching(*service.Selector) {
+		if j.view.Root(e).WaitFor == "" {
+			return
+		}
+	}
+	g := graph{view: j.view, written: index.NewEntry(service)}
+	for _, server := range g.providers(service.Namespace, wait.Target{Kind: wait.Service, Name: service.Name}) {
+		path := g.cycle(server)
+		if slices.ContainsFunc(path, func(s step) bool { return g.service(service.Namespace, s.target) == g.written }) {
+			j.reportCycle(path, false)
+			return
+		}
+	}
+}
+
+func (j *judge) reportCycle(path []step, refusable bool) {
+	first := path[0]
+	var witness *index.Witness
+	cached := first.next
+	if len(path) == 1 {
+		cached = graph{view: j.view}.service(first.waiter.Namespace, first.target)
+	}
+	if cached != nil && !cached.Pending() {
+		witness = new(j.view.Witness(cached))
+	}
+
+	if len(path) == 1 {
+		why := "which is itself"
+		if first.target.Kind == wait.Service {
+			why = "which only it serves"
+		} else if first.target.Kind == wait.Release {
+			why = "which it is part of"
+		}
+		j.report(RuleCycle, refusable, first.waiter, witness,
+			"waits for %s, %s, so its pods could never start. Remove that target from %s.", first.target, why, wait.ForAnnotation)
+		return
+	}
+	const most = 12
+	var links []string
+	for _, s := range path[:min(len(path), most)] {
+		link := "waits for " + s.target.String()
+		if WorkloadKind(s.target) == nil {
+			link += fmt.Sprintf(" (%s)", s.next)
+		}
+		links = append(links, link)
+	}
+	if len(path) > most {
+		links = append(links, fmt.Sprintf("leads back in %d more steps", len(path)-most))
+	}
+	j.report(RuleCycle, refusable, first.waiter, witness,
+		"%s: a cycle, in which no pod could start. Remove one of these targets from %s.", strings.Join(links, ", which "), wait.ForAnnotation)
+}

@@ -1,0 +1,146 @@
+package waitrule
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/release"
+	"github.com/berth-project/berth/pkg/wait"
+)
+
+// Edge says who waits for what. Its entries are valid only as long as the view is.
+type Edge struct {
+	Waiter *index.Entry
+	Target wait.Target
+	// Providers are the workloads and bare Pods of this namespace that stand behind the target.
+	// A Service needs one of them, and any other target all.
+	Providers []*index.Entry
+}
+
+// Edges returns the valid targets of every workload and bare Pod in a namespace, in a stable order.
+func Edges(v index.View) []Edge {
+	var edges []Edge
+	for _, waiter := range waiters(v) {
+		for _, t := range targetsOf(&waiter.Object) {
+			edges = append(edges, Edge{Waiter: waiter, Target: t, Providers: graph{view: v}.providers(waiter.Namespace, t)})
+		}
+	}
+	return edges
+}
+
+// Members returns the workloads that release/name waits for: those of the release that keep running.
+func Members(v index.View, name string) []*index.Entry {
+	return graph{view: v}.providers("", wait.Target{Kind: wait.Release, Name: name})
+}
+
+// WorkloadKind returns the kind of workload that a target names, or nil.
+func WorkloadKind(t wait.Target) *index.Kind {
+	switch t.Kind {
+	case wait.Deployment:
+		return index.Deployment
+	case wait.StatefulSet:
+		return index.StatefulSet
+	case wait.DaemonSet:
+		return index.DaemonSet
+	case wait.Job:
+		return index.Job
+	default:
+		return nil
+	}
+}
+
+func targetsOf(o *index.Object) []wait.Target {
+	targets, _ := wait.Parse(o.WaitFor)
+	return targets
+}
+
+// waiters returns the objects that have targets and no owner in the index.
+func waiters(v index.View) []*index.Entry {
+	var found []*index.Entry
+	for e := range v.Matching(index.Selector{}) {
+		if e.WaitFor != "" && v.Root(e) == e && v.Get(e.Kind, e.Name) == e {
+			found = append(found, e)
+		}
+	}
+	return sorted(found)
+}
+
+func sorted(entries []*index.Entry) []*index.Entry {
+	slices.SortFunc(entries, func(a, b *index.Entry) int {
+		return cmp.Or(cmp.Compare(a.Kind.Name, b.Kind.Name), cmp.Compare(a.Name, b.Name))
+	})
+	return slices.Compact(entries)
+}
+
+// graph is a namespace as it would be with one write, if there is one, in place of the stored object.
+type graph struct {
+	view    index.View
+	written *index.Entry
+}
+
+func (g graph) isWritten(kind *index.Kind, name string) bool {
+	return g.written != nil && g.written.Kind == kind && g.written.Name == name
+}
+
+func (g graph) get(kind *index.Kind, name string) *index.Entry {
+	if g.isWritten(kind, name) {
+		return g.written
+	}
+	if e := g.view.Get(kind, name); e != nil && e.Active() {
+		return e
+	}
+	return nil
+}
+
+// service returns the selecting Service of this namespace that a target names, or nil.
+func (g graph) service(namespace string, t wait.Target) *index.Entry {
+	if t.Kind != wait.Service || t.Namespace != "" && t.Namespace != namespace {
+		return nil
+	}
+	if e := g.get(index.Service, t.Name); e != nil && e.Selector != nil {
+		return e
+	}
+	return nil
+}
+
+func (g graph) providers(namespace string, t wait.Target) []*index.Entry {
+	var found []*index.Entry
+	// add takes the latest state of an object. The written one is weighed by itself, below.
+	add := func(e *index.Entry) {
+		if latest := g.get(e.Kind, e.Name); latest != nil && latest != g.written {
+			found = append(found, latest)
+		}
+	}
+	hasPods := g.written != nil && g.written.HasPods
+	if service := g.service(namespace, t); service != nil {
+		for e := range g.view.Matching(*service.Selector) {
+			add(g.view.Root(e))
+		}
+		if hasPods && service.Selector.Matches(g.written.Pods) {
+			found = append(found, g.written)
+		}
+	}
+	if t.Kind == wait.Release {
+		value := release.Named(t.Name).Value
+		for e := range g.view.MatchingIn(index.Selector{}, value) {
+			if g.keepsRunning(e) {
+				add(e)
+			}
+		}
+		if hasPods && g.written.Release.Value == value && g.keepsRunning(g.written) {
+			found = append(found, g.written)
+		}
+	}
+	if kind := WorkloadKind(t); kind != nil {
+		if e := g.get(kind, t.Name); e != nil {
+			found = append(found, e)
+		}
+	}
+	return sorted(found)
+}
+
+// keepsRunning leaves out Jobs, hooks, Pods, and ReplicaSets that another workload speaks for.
+func (g graph) keepsRunning(e *index.Entry) bool {
+	return e.Kind.Role == index.RoleWorkload && !e.Transient && (e.Kind != index.ReplicaSet || e.Owner == nil)
+}

@@ -1,0 +1,65 @@
+package waitrule
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/berth-project/berth/pkg/index"
+)
+
+// hooks warns of a wait that runs against the order in which Helm or Argo CD creates a release. Only an
+// audit of manifests can see it: the object that is awaited never reaches the cluster.
+func (j *judge) hooks(waiter *index.Entry) {
+	g := graph{view: j.view}
+	for _, t := range targetsOf(&waiter.Object) {
+		awaited := g.service(waiter.Namespace, t)
+		if kind := WorkloadKind(t); kind != nil {
+			awaited = g.get(kind, t.Name)
+		}
+		if t.Optional || awaited == nil ||
+			waiter.Release.Known() && awaited.Release.Known() && waiter.Release.Value != awaited.Release.Value {
+			continue
+		}
+		before, waiterHook := phaseOf(waiter)
+		after, awaitedHook := phaseOf(awaited)
+		switch {
+		case before == preInstall && after != preInstall && after != other:
+			j.report(RuleHook, false, waiter, nil, "is a %s hook and waits for %s, which is not created until that hook "+
+				"has finished: a deadlock on install. Make the hook run after the install, or make it an ordinary object.", waiterHook, t)
+		case before == install && after == postInstall && !waiter.Kind.Batch:
+			j.report(RuleHook, false, waiter, nil, `waits for %s, a %s hook, which "helm --wait", Flux and Argo CD do not create `+
+				"until these pods are ready: a deadlock on install. Make it an ordinary object, or a hook that runs before the install.", t, awaitedHook)
+		}
+	}
+}
+
+// phase is when, during a first install, an object is created.
+type phase uint8
+
+const (
+	other phase = iota
+	preInstall
+	install
+	postInstall
+)
+
+var hookPhases = []struct {
+	names []string
+	phase phase
+}{
+	{[]string{"pre-install", "PreSync"}, preInstall},
+	{[]string{"", "Sync"}, install},
+	{[]string{"post-install", "PostSync"}, postInstall},
+}
+
+// phaseOf also returns the name of the hook that decides it.
+func phaseOf(e *index.Entry) (phase, string) {
+	for _, row := range hookPhases {
+		for name := range strings.SplitSeq(e.Hook, ",") {
+			if name = strings.TrimSpace(name); slices.Contains(row.names, name) && (name != "" || e.Hook == "") {
+				return row.phase, name
+			}
+		}
+	}
+	return other, ""
+}
