@@ -164,7 +164,7 @@ func (f *Feed) correct(ctx context.Context, w index.Witness, request *rest.Reque
 	result := request.AbsPath(collection(w.Kind, w.Namespace), w.Name).Do(ctx)
 	if err := result.Error(); apierrors.IsNotFound(err) {
 		f.index.Correct(w, nil)
-		return nil, nil //nolint:nilnil // Gone is an answer.
+		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}

@@ -53,7 +53,7 @@ func (c Claims) Release() (Release, Source) {
 		FromOwnLabel:   c.OwnLabel,
 	} {
 		if r := Named(name); r.Known() {
-			return r, Source(source) //nolint:gosec // The array is indexed by Source.
+			return r, Source(source)
 		}
 	}
 	return Release{}, Unowned

@@ -1,0 +1,108 @@
+package index_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/berth-project/berth/internal/fixture"
+	"github.com/berth-project/berth/pkg/index"
+)
+
+// selecting lists the selectors that match app=w,v=1, and marks pending ones.
+func selecting(ix *index.Index) string {
+	var found []string
+	ix.Read(fixture.Namespace, func(v index.View) {
+		for e := range v.Selecting(index.Labels{{Key: "app", Value: "w"}, {Key: "v", Value: "1"}}) {
+			found = append(found, e.Selector.String()+map[bool]string{true: "?"}[e.Pending()])
+		}
+	})
+	slices.Sort(found)
+	return fmt.Sprint(found)
+}
+
+func at(o fixture.Object, revision string) *index.Object {
+	return o.Set("metadata.resourceVersion", revision).Doc().Object
+}
+
+func TestAdmittedWritesCountUntilConfirmedOrExpired(t *testing.T) {
+	ix, service, deadline := fixture.Index(), fixture.Service("red", "app=w"), time.Unix(10, 0)
+	admit := func(o *index.Object, pass bool) { ix.Admit(o, deadline, func(index.View) bool { return pass }) }
+	for _, step := range []struct {
+		name string
+		do   func()
+		want string
+	}{
+		{"a refused create", func() { admit(at(service, ""), false) }, "[]"},
+		{"an admitted create", func() { admit(at(service, ""), true) }, "[app=w?]"},
+		{"its confirmation", func() { ix.Put(at(service, "5")) }, "[app=w]"},
+		{"an update that changes nothing", func() { admit(at(service, "5"), true) }, "[app=w]"},
+		{"an update", func() { admit(at(service.Selecting("v=1"), "7"), true) }, "[app=w v=1?]"},
+		{"a late event from before it", func() { ix.Put(at(service, "7")) }, "[app=w v=1?]"},
+		{"time before the deadline", func() { ix.Expire(time.Unix(9, 0)) }, "[app=w v=1?]"},
+		{"the deadline", func() { ix.Expire(deadline) }, "[app=w]"},
+		{"endless retries", func() {
+			for range 100 {
+				admit(at(service.Selecting("v=1"), "7"), true)
+			}
+		}, "[app=w v=1? v=1? v=1? v=1?]"},
+		{"a deletion", func() { ix.Delete(service.Doc().Ref, service.UID()) }, "[]"},
+	} {
+		if step.do(); selecting(ix) != step.want {
+			t.Fatalf("after %s: got %s, want %s", step.name, selecting(ix), step.want)
+		}
+	}
+}
+
+func TestSweepDropsWhatAListingLacks(t *testing.T) {
+	kept, lost := fixture.Service("kept", "app=w"), fixture.Service("lost", "v=1")
+	ix := fixture.Index(kept, lost, lost.In("other"), fixture.Deployment("d", "x=y"))
+	since := ix.Now()
+	ix.Put(kept.Doc().Object)
+	swept := ix.Sweep(index.Service, fixture.Namespace, since)
+	if !slices.Equal(swept, []index.Ref{lost.Doc().Ref}) || selecting(ix) != "[app=w]" || ix.Len(index.Service) != 2 || ix.Len(index.Deployment) != 1 {
+		t.Errorf("swept %v, and left %s of %d Services", swept, selecting(ix), ix.Len(index.Service))
+	}
+}
+
+func TestACorrectionYieldsToTheWatch(t *testing.T) {
+	service := fixture.Service("red", "app=w")
+	ix := fixture.Index(service)
+	witness := func() (w index.Witness) {
+		ix.Read(fixture.Namespace, func(v index.View) { w = v.Witness(v.Get(index.Service, "red")) })
+		return w
+	}
+	old := witness()
+	ix.Put(service.Selecting("v=1").Doc().Object)
+	if ix.Correct(old, nil); selecting(ix) != "[v=1]" {
+		t.Errorf("an overtaken correction left %s", selecting(ix))
+	}
+	if ix.Correct(witness(), nil); selecting(ix) != "[]" {
+		t.Errorf("a correction left %s", selecting(ix))
+	}
+}
+
+func TestListenersHearOfTheSelectorsThatAChangeBearsOn(t *testing.T) {
+	narrowed := func(release string) fixture.Object {
+		return fixture.Service(release, "app=w").Marked(index.Narrow, release)
+	}
+	ix := fixture.Index(narrowed("red"), narrowed("blue"), fixture.Service("wide", "app=w"), fixture.Service("other", "app=x"))
+	var heard []string
+	ix.Listen(func(ref index.Ref) { heard = append(heard, ref.Name) })
+	pod := fixture.New(index.Pod, "p", "app=w,instance=red").Operated()
+	for _, step := range []struct {
+		pod  fixture.Object
+		want string
+	}{
+		{pod, "[red wide]"},
+		{pod.Image("app:2"), "[]"},
+		{pod.Named("q").Pods("app=w"), "[blue red wide]"},
+	} {
+		heard = nil
+		ix.Put(step.pod.Doc().Object)
+		if slices.Sort(heard); fmt.Sprint(slices.Compact(heard)) != step.want {
+			t.Errorf("%s: heard of %v, want %s", step.pod.JSON, heard, step.want)
+		}
+	}
+}

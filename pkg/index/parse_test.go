@@ -1,0 +1,116 @@
+package index_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/berth-project/berth/internal/fixture"
+	"github.com/berth-project/berth/pkg/index"
+)
+
+func TestParseFindsSelectorAndPodsOfEveryKind(t *testing.T) {
+	for _, kind := range index.Kinds() {
+		doc := fixture.New(kind, "x", "b=2,a=1").Doc()
+		if selects := kind.Role != index.RoleNone && kind != index.Job; (doc.Selector != nil) != selects || selects && doc.Selector.String() != "a=1,b=2" {
+			t.Errorf("%s has the selector %v", kind.Name, doc.Selector)
+		}
+		if doc.HasPods != kind.HasPods() || doc.HasPods && fmt.Sprint(doc.Pods) != "[a=1 b=2]" {
+			t.Errorf("%s has the pods %v", kind.Name, doc.Pods)
+		}
+		if index.Lookup(kind.Group, kind.Name) != kind {
+			t.Errorf("%s is not found by its name", kind.Name)
+		}
+	}
+	if index.LookupVersioned("extensions/v1beta1", "Deployment") != index.Deployment || index.LookupVersioned("serving.knative.dev/v1", "Service") != nil {
+		t.Error("a kind is not told by its group")
+	}
+}
+
+func TestParseWhatIsSelected(t *testing.T) {
+	budget, deployment := fixture.New(index.PodDisruptionBudget, "x", ""), fixture.Deployment("x", "a=1")
+	job := fixture.New(index.Job, "x", "a=1").Selecting("a=1")
+	for name, c := range map[string]struct {
+		object fixture.Object
+		want   string
+	}{
+		"an empty Service selector":   {fixture.Service("x", ""), "nothing"},
+		"an empty podSelector":        {fixture.New(index.NetworkPolicy, "x", ""), "nothing"},
+		"an empty budget selector":    {budget, ""},
+		"the same in policy/v1beta1":  {budget.Set("apiVersion", "policy/v1beta1"), "nothing"},
+		"a budget with no selector":   {budget.Set("spec.selector", nil), "nothing"},
+		"expressions":                 {budget.Selecting("a in (1,2),!b,c,d notin (3)"), "a in (1,2),!b,c,d notin (3)"},
+		"an old workload's default":   {deployment.Set("spec.selector", nil), "a=1"},
+		"a Job's generated selector":  {job, "nothing"},
+		"a Job's manual selector":     {job.Set("spec.manualSelector", true), "a=1"},
+		"a Deployment's ReplicaSet":   {fixture.New(index.ReplicaSet, "x", "a=1").OwnedBy(deployment), "nothing"},
+		"an operator's StatefulSet":   {fixture.New(index.StatefulSet, "x", "a=1").Operated(), "a=1"},
+		"an object that has no parts": {deployment.Set("spec", nil).Set("metadata", nil), "nothing"},
+	} {
+		got := "nothing"
+		if s := c.object.Doc().Selector; s != nil {
+			got = s.String()
+		}
+		if got != c.want {
+			t.Errorf("%s selects %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestParseWhatIsIdle(t *testing.T) {
+	pod, job := fixture.New(index.Pod, "x", "a=1"), fixture.New(index.Job, "x", "a=1")
+	empty := fixture.New(index.ReplicaSet, "x", "a=1").Replicas(0)
+	for name, c := range map[string]struct {
+		object fixture.Object
+		idle   bool
+	}{
+		"a pending Pod":           {pod.Set("status.phase", "Pending"), false},
+		"a Pod that succeeded":    {pod.Set("status.phase", "Succeeded"), true},
+		"a Pod that failed":       {pod.Set("status.phase", "Failed"), true},
+		"a terminating Pod":       {pod.Set("metadata.deletionTimestamp", "2026-01-01T00:00:00Z"), true},
+		"a suspended Job":         {job.Condition("Suspended", "True"), false},
+		"a complete Job":          {job.Condition("Complete", "True"), true},
+		"a failed Job":            {job.Condition("Failed", "True"), true},
+		"an emptied ReplicaSet":   {empty.OwnedBy(fixture.Deployment("x", "a=1")), true},
+		"a bare one, scaled to 0": {empty, false},
+		"an ExternalName Service": {fixture.Service("x", "a=1").Set("spec.type", "ExternalName"), true},
+	} {
+		if got := c.object.Doc().Idle; got != c.idle {
+			t.Errorf("%s: idle is %v", name, got)
+		}
+	}
+}
+
+func TestParseBelievesTheAnnotationOnlyWhereTheLabelIs(t *testing.T) {
+	doc := fixture.Deployment("red", "a=1").Marked(index.Stamp, "old").Annotated(index.AddedAnnotation, "pin, future ,stamp").Doc()
+	if doc.Listed != index.Stamp|index.Pin || doc.Added != index.Stamp || doc.Mark != "old" || doc.Claimed.Name != "red" {
+		t.Errorf("listed %q, added %q with %q, release %q", doc.Listed, doc.Added, doc.Mark, doc.Claimed)
+	}
+}
+
+func TestParseTakesTheWaitsNearestToThePods(t *testing.T) {
+	waits := func(text string) map[string]string { return map[string]string{"berth.dev/wait-for": text} }
+	o := fixture.New(index.CronJob, "x", "a=1")
+	for _, path := range []string{"metadata", "spec.jobTemplate.metadata", "spec.jobTemplate.spec.template.metadata"} {
+		if got := o.Set(path+".annotations", waits("far")).Doc().WaitFor; got != "far" {
+			t.Errorf("%s: got %q", path, got)
+		}
+		o = o.Set(path+".annotations", waits("outer"))
+	}
+}
+
+func TestParseNamesTheFieldAtFault(t *testing.T) {
+	for raw, want := range map[string]string{
+		`[]`:                                 `the object is not a JSON object`,
+		`{"spec":7}`:                         `spec must be a mapping, not 7`,
+		`{"metadata":{"labels":{"v":1.10}}}`: `metadata.labels: the value of "v" must be a string, not 1.10`,
+		`{"spec":{"template":[]}}`:           `spec.template must be a mapping, not []`,
+		`{"spec":{"selector":"app=web"}}`:    `spec.selector must be a mapping, not "app=web"`,
+		`{"spec":{"selector":{"matchExpressions":{}}}}`:                                `spec.selector.matchExpressions must be a list of key, operator and values, all strings`,
+		`{"spec":{"selector":{"matchExpressions":[{"key":"a","operator":"In"}]}}}`:     `spec.selector.matchExpressions[0]: the operator In needs values`,
+		`{"spec":{"selector":{"matchExpressions":[{"key":"a","operator":"Equals"}]}}}`: `spec.selector.matchExpressions[0]: "Equals" is not an operator; use In, NotIn, Exists or DoesNotExist`,
+	} {
+		if _, err := index.Parse(index.Deployment, []byte(raw), index.DefaultLabelKey); fmt.Sprint(err) != want {
+			t.Errorf("%s:\n got %v\nwant %s", raw, err, want)
+		}
+	}
+}
