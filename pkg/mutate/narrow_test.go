@@ -1,0 +1,68 @@
+package mutate_test
+
+import (
+	"testing"
+
+	"github.com/berth-project/berth/internal/fixture"
+	"github.com/berth-project/berth/pkg/index"
+)
+
+func running(workload fixture.Object) objects {
+	return objects{workload, workload.Pod(workload.Name + "-1")}
+}
+
+func TestNarrowingTable(t *testing.T) {
+	const wide, narrow = "app=w /  / ", "app=w,instance=red /  / narrow"
+	service := fixture.Service("red", "app=w")
+	narrowed := service.Marked(index.Narrow, "red")
+	old := fixture.Deployment("red", "app=w")
+	red, blue := old.Marked(index.Stamp, "red"), fixture.Deployment("blue", "app=w").Marked(index.Stamp, "blue")
+	operated := fixture.New(index.Pod, "operated", "app=w").Operated().Ready(true)
+	budget := fixture.New(index.PodDisruptionBudget, "red", "").Of("red")
+	moved := old.Marked(index.Stamp, "old")
+	check(t, map[string]scenario{
+		"no selector":          {write: service.Set("spec.selector", nil), want: " /  / "},
+		"an empty budget":      {write: budget, want: " /  / "},
+		"ExternalName":         {write: narrowed.Set("spec.type", "ExternalName"), stored: narrowed, want: wide},
+		"shared":               {write: service.Annotated(index.ShareWithAnnotation, "blue"), want: wide},
+		"shared later":         {write: narrowed.Annotated(index.ShareWithAnnotation, "blue"), stored: narrowed, among: objects{red, blue}, want: wide},
+		"unowned":              {write: fixture.New(index.Service, "x", "app=w"), want: wide},
+		"controlled":           {write: service.Operated(), want: wide},
+		"a NetworkPolicy":      {write: fixture.New(index.NetworkPolicy, "x", "app=w").Of("red"), among: objects{red}, want: wide},
+		"passive":              {write: service, among: objects{red}, passive: true, want: wide},
+		"passive, as it was":   {write: service, stored: narrowed, among: objects{red}, passive: true, want: narrow},
+		"with no identity now": {write: fixture.New(index.Service, "red", "app=w"), stored: narrowed, among: objects{red}, want: narrow},
+
+		"names its release":            {write: service.Selecting("release=red"), want: "release=red /  / "},
+		"names another that is here":   {write: service.Selecting("app.kubernetes.io/instance=blue"), among: objects{blue}, want: "app.kubernetes.io/instance=blue /  / "},
+		"names what is not a release":  {write: service.Selecting("release=stable"), want: "instance=red,release=stable /  / narrow"},
+		"has the label by its author":  {write: service.Selecting("instance=blue"), stored: narrowed, want: "instance=blue /  / "},
+		"names it in an expression":    {write: budget.Selecting("app.kubernetes.io/instance in (red)"), want: "app.kubernetes.io/instance in (red) /  / "},
+		"a budget of expressions":      {write: budget.Selecting("app in (w)"), want: "instance=red,app in (w) /  / narrow"},
+		"serving, beside unowned pods": {write: service, stored: narrowed, among: append(running(red), operated), want: narrow},
+
+		"an old template":            {write: service, stored: service, among: objects{old}, want: wide},
+		"an old pod":                 {write: service, stored: service, among: append(running(red), old.Pod("old")), want: wide},
+		"an old pod that is leaving": {write: service, stored: service, among: append(running(red), old.Pod("old").Set("status.phase", "Failed")), want: narrow},
+		"an operator's pod":          {write: narrowed, stored: narrowed, among: objects{operated}, want: wide},
+		"an unowned Job":             {write: service, among: running(fixture.New(index.Job, "j", "app=w")), want: narrow},
+		"an unstamped Rollout": {write: service.Selecting("app=w,rollouts-pod-template-hash=1"), among: objects{fixture.New(index.Rollout, "r", "app=w").Of("red")},
+			want: "app=w,rollouts-pod-template-hash=1 /  / "},
+		"widening would cross": {write: service, stored: narrowed, among: objects{operated, blue}, want: narrow,
+			warning: `stays narrowed to instance=red and selects no pods that lack this label, because as written it would also select the pods of Deployment "blue"`},
+
+		"only others serve it":          {write: service, stored: service, among: append(running(blue), red), want: wide},
+		"its own pod is not ready":      {write: service, stored: service, among: append(running(blue), red, red.Pod("p").Ready(false)), want: wide},
+		"unless that is all it asks":    {write: service.Set("spec.publishNotReadyAddresses", true), stored: service, among: append(running(blue), red, red.Pod("p").Ready(false)), want: narrow},
+		"all that it keeps is labelled": {write: service, stored: service, among: append(running(red), running(blue)...), want: narrow},
+		"nothing to keep, on create":    {write: service, want: narrow},
+		"the same, cutting others off": {write: service, among: running(blue), want: narrow,
+			warning: `will not select the pods of Deployment "blue" (release blue). If it is meant to, annotate it with berth.dev/share-with=blue.`},
+		"nothing to keep, wide":     {write: service, stored: service, want: wide},
+		"nothing to keep, narrowed": {write: service, stored: narrowed, want: narrow},
+
+		"moved ahead of its pods": {write: service.Of("new"), stored: narrowed, among: running(red), want: narrow, warning: "moves from release red to release new"},
+		"new, for moved pods":     {write: service, among: running(moved), want: "app=w,instance=old /  / narrow"},
+		"moved, with new pods":    {write: service, stored: service.Marked(index.Narrow, "old"), among: running(red), want: narrow},
+	})
+}

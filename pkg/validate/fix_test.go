@@ -1,0 +1,67 @@
+package validate_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/berth-project/berth/internal/fixture"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+func TestMessages(t *testing.T) {
+	service, red := fixture.Service("red", "app=w"), fixture.Deployment("red", "app=w")
+	blue := fixture.Deployment("blue", "app=w").Marked(index.Stamp|index.Pin, "blue")
+	of := func(kind *index.Kind) fixture.Object { return fixture.New(kind, "x", "app=w").Of("red") }
+	const (
+		traffic = `Service "red" (release red) would send traffic to the pods of Deployment "blue" (release blue): its selector app=w matches them. `
+		share   = `, or annotate it with berth.dev/share-with=blue.`
+		narrow  = ` so that berth can narrow it` + share
+	)
+	for name, s := range map[string]scenario{
+		"every workload to restart": {write: blue, among: objects{service, red, red.Pod("p"), of(index.StatefulSet)},
+			want: traffic + `Run "kubectl rollout restart deployment/red statefulset/x -n shop"` + narrow},
+		"a rollout under way": {write: blue, among: objects{service, red.Marked(index.Stamp, "red"), red.Pod("p")},
+			want: traffic + `Let the old pods of Deployment "red" be replaced` + narrow},
+		"kinds that cannot be restarted": {write: blue, among: objects{service, of(index.CronJob), of(index.Job), of(index.Pod)},
+			want: traffic + "Run `kubectl patch cronjob/x -n shop --type merge -p " +
+				`'{"spec":{"jobTemplate":{"spec":{"template":{"metadata":{"labels":{"instance":"red"}}}}}}}'` +
+				"`" + `, and let Job "x" finish, and run "kubectl label pod/x -n shop instance=red"` + narrow},
+		"where berth does not narrow": {write: blue, among: objects{service, red}, policy: validate.Policy{Mode: validate.ModeValidate},
+			want: traffic + `Add instance=red to the pods of Deployment "red" and then to its selector` + share},
+		"an operator's pods": {write: blue, among: objects{service, red.Operated()},
+			want: traffic + `Add to its selector a label that only its own pods have` + share},
+		"no pods of its own": {write: blue, among: objects{service.Annotated(index.ShareWithAnnotation, "green")},
+			want: traffic + `Add instance=red to its selector and to its own pods, or annotate it with berth.dev/share-with=green,blue.`},
+		"a controlled Service": {write: blue, among: objects{service.Operated()},
+			want: traffic + `Its controller, Database "main", sets that selector: give the pods other labels, or have the controller annotate it with berth.dev/share-with=blue.`},
+		"a new workload": {write: red, among: objects{blue},
+			want: `Deployment "red" (release red) would count as its own the pods of Deployment "blue" (release blue): its selector app=w matches them. ` +
+				`Add instance=red to its selector and pod template` + share},
+		"an existing empty budget": {write: of(index.PodDisruptionBudget).Selecting(""), stored: of(index.PodDisruptionBudget).Selecting(""),
+			among: objects{blue, red.Marked(index.Stamp, "red")},
+			want: `PodDisruptionBudget "x" (release red) governs the eviction of the pods of Deployment "blue" (release blue): its empty selector matches them. ` +
+				`Add instance=red to its selector` + share},
+		"an unowned Pod": {write: fixture.New(index.Pod, "p", "app=w"), among: objects{service},
+			want: `Service "red" (release red) would send traffic to Pod "p" (no release): its selector app=w matches it. ` +
+				`If Pod "p" is part of release red, annotate it with berth.dev/release=red.`},
+		"a wrong label": {write: red.Pods("app=w,instance=7"),
+			want: `Deployment "red" (release red) labels its pods instance="7", but that label says which release a pod belongs to. ` +
+				`Remove it or set it to red. If it means something else in this cluster, run berth with another --label-key.`},
+	} {
+		if got := s.judge().Findings[0].Message; got != s.want {
+			t.Errorf("%s:\n got %s\nwant %s", name, got, s.want)
+		}
+	}
+}
+
+func TestUsersTextStaysOnOneShortLine(t *testing.T) {
+	odd := "two\nlines %s " + strings.Repeat("x", 100_000)
+	s := scenario{
+		write: fixture.Service("red", "app=w").Of(odd).Annotated(index.ShareWithAnnotation, "a\n"+odd),
+		among: objects{fixture.Deployment("blue", "app=w").Of("blue" + odd)},
+	}
+	if got := s.judge().Findings[0].Message; strings.Contains(got, "\n") || len(got) > 1000 || !strings.Contains(got, `"two\nlines %s xxx`) {
+		t.Errorf("got %.2000s", got)
+	}
+}

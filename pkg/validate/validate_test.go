@@ -1,0 +1,145 @@
+package validate_test
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/berth-project/berth/internal/fixture"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+type objects = []fixture.Object
+
+// scenario is a write among other objects. stored is left out on create.
+type scenario struct {
+	write, stored fixture.Object
+	among         objects
+	policy        validate.Policy
+	want          string
+}
+
+func (s scenario) judge() (report validate.Report) {
+	ix := fixture.Index(s.among...)
+	var stored *index.Object
+	if s.stored.Kind != nil {
+		stored = s.stored.Doc().Object
+		ix.Put(stored)
+	}
+	s.policy.Mode = cmp.Or(s.policy.Mode, validate.ModeEnforce)
+	ix.Read(fixture.Namespace, func(v index.View) { report = validate.Write(v, s.write.Doc().Object, stored, s.policy) })
+	return report
+}
+
+func summary(findings []validate.Finding) string {
+	var lines []string
+	for _, f := range findings {
+		lines = append(lines, fmt.Sprintf("%s %s %s>%s", f.Level, f.Rule, f.Selector.Name, f.Pods.Name))
+	}
+	return strings.Join(lines, "; ")
+}
+
+func TestRules(t *testing.T) {
+	service, red, blue := fixture.Service("red", "app=w"), fixture.Deployment("red", "app=w"), fixture.Deployment("blue", "app=w")
+	pinned := blue.Marked(index.Stamp|index.Pin, "blue")
+	budget := fixture.New(index.PodDisruptionBudget, "red", "").Of("red")
+	policy := fixture.New(index.NetworkPolicy, "red", "app=w").Of("red")
+	hook := fixture.New(index.Job, "hook", "app=w").Of("blue")
+	stray := fixture.New(index.Pod, "stray", "app=w")
+	narrowed, renamed := service.Marked(index.Narrow, "red"), red.Marked(index.Stamp|index.Pin, "red").Of("new")
+	levels := func(l validate.Levels) validate.Policy { return validate.Policy{Levels: l} }
+	for name, s := range map[string]scenario{
+		"a new Service":                {write: service, among: objects{blue, blue.Pod("p")}, want: "enforce service red>blue"},
+		"new pods":                     {write: pinned, among: objects{service}, want: "enforce service red>blue"},
+		"inside one release":           {write: red.Named("second"), among: objects{service, red}},
+		"in another namespace":         {write: service, among: objects{blue.In("other")}},
+		"an existing one, selector":    {write: service, stored: service, among: objects{blue}, want: "warn service red>blue"},
+		"an existing one, pods":        {write: pinned.Image("app:2"), stored: pinned, among: objects{service}, want: "warn service red>blue"},
+		"more pods of that release":    {write: hook, among: objects{service, pinned}, want: "warn service red>hook"},
+		"a selector that reaches more": {write: service, stored: service.Selecting("app=w,v=1"), among: objects{blue.Pods("app=w,v=1"), hook, hook.Named("g").Of("green")}, want: "enforce service red>g; warn service red>blue"},
+		"relabelled pods":              {write: hook, stored: hook.Pods("app=x"), among: objects{service}, want: "enforce service red>hook"},
+		"no longer ExternalName":       {write: service, stored: service.Set("spec.type", "ExternalName"), among: objects{blue}, want: "enforce service red>blue"},
+		"a finished Job":               {write: service, among: objects{hook.Condition("Complete", "True")}},
+		"a label set at run time":      {write: service.Selecting("role=leader"), among: objects{blue, blue.Pod("p").Labelled("role=leader")}, want: "enforce service red>blue"},
+		"an operator's pods":           {write: service, among: objects{blue.Operated()}, want: "enforce service red>blue"},
+		"a controlled writer":          {write: blue.Operated(), among: objects{service}},
+
+		"shared":              {write: service.Annotated(index.ShareWithAnnotation, "green, blue"), among: objects{blue}},
+		"shared with all":     {write: pinned, among: objects{service.Annotated(index.ShareWithAnnotation, "*")}},
+		"shared with another": {write: service.Annotated(index.ShareWithAnnotation, "bluegreen"), among: objects{blue}, want: "enforce service red>blue"},
+
+		"a budget":                    {write: budget.Selecting("app notin (x)"), among: objects{blue}, want: "enforce disruption-budget red>blue"},
+		"an empty budget":             {write: pinned, among: objects{budget}, want: "warn disruption-budget red>blue"},
+		"a workload's selector":       {write: blue, among: objects{red}, want: "enforce workload blue>red; warn workload red>blue"},
+		"pods under a workload's":     {write: pinned, among: objects{red}, want: "warn workload red>blue"},
+		"with pinning off":            {write: blue, among: objects{red}, policy: validate.Policy{NoPins: true}, want: "warn workload blue>red; warn workload red>blue"},
+		"adopting its orphans":        {write: fixture.New(index.DaemonSet, "d", "app=w").Of("red"), among: objects{stray, pinned}, want: "warn unowned d>stray; warn workload d>blue"},
+		"a NetworkPolicy":             {write: policy, among: objects{blue}, want: "warn network-policy red>blue"},
+		"an empty podSelector":        {write: policy.Selecting(""), among: objects{blue}},
+		"unowned pods":                {write: stray, among: objects{service}, want: "warn unowned red>stray"},
+		"an unowned selector":         {write: fixture.New(index.Service, "x", "app=w"), among: objects{blue}, want: "warn unowned x>blue"},
+		"unowned on both sides":       {write: fixture.New(index.Service, "x", "app=w"), among: objects{stray}},
+		"a wrong label":               {write: red.Pods("app=w,instance=7"), want: "enforce label >red"},
+		"a wrong label, as it was":    {write: red.Pods("app=w,instance=7"), stored: red.Pods("app=w,instance=7"), want: "warn label >red"},
+		"a label that passes for red": {write: hook.Pods("app=w,instance=red"), among: objects{narrowed}, want: "enforce label >hook; enforce service red>hook"},
+
+		"a move, workload first":     {write: renamed, stored: renamed.Of("red"), among: objects{narrowed, renamed.Pod("p")}},
+		"a move, Service first":      {write: narrowed.Of("new"), stored: narrowed, among: objects{renamed.Of("red")}},
+		"a move of unmarked objects": {write: red.Of("new"), stored: red, among: objects{service, red.Pod("p")}, want: "warn service red>red"},
+		"a name that was given up":   {write: narrowed.Named("again"), among: objects{renamed}, want: "enforce service again>red"},
+
+		"warn mode":         {write: service, among: objects{blue}, policy: validate.Policy{Mode: validate.ModeWarn}, want: "warn service red>blue"},
+		"off mode":          {write: service, among: objects{blue}, policy: validate.Policy{Mode: validate.ModeOff}},
+		"a rule turned off": {write: service, among: objects{blue}, policy: levels(validate.Levels{validate.RuleService: validate.Off})},
+		"a rule turned up":  {write: stray, among: objects{service}, policy: levels(validate.Levels{validate.RuleUnowned: validate.Enforce}), want: "enforce unowned red>stray"},
+	} {
+		if got := summary(s.judge().Findings); got != s.want {
+			t.Errorf("%s:\n got %s\nwant %s", name, got, s.want)
+		}
+	}
+}
+
+func TestAReportIsBoundedAndPutsRefusalsFirst(t *testing.T) {
+	s := scenario{write: fixture.Service("red", "app=w"), stored: fixture.Service("red", "app=w,old=yes")}
+	for i := range 30 {
+		s.among = append(s.among, fixture.Deployment(fmt.Sprint("a", i), "app=w,old=yes"))
+	}
+	s.among = append(s.among, fixture.Deployment("z", "app=w"))
+	report := s.judge()
+	if first := report.Findings[0]; len(report.Findings) != validate.MaxFindings || report.Omitted != 21 || first.Witness == nil || first.Witness.Name != "z" {
+		t.Errorf("got %s, and %d more", summary(report.Findings), report.Omitted)
+	}
+}
+
+func TestAuditListsEachPairOfObjectsOnce(t *testing.T) {
+	blue := fixture.Deployment("blue", "app=w,own=blue")
+	operated := fixture.New(index.Pod, "db-0", "app=w,n=0").Operated()
+	ix := fixture.Index(
+		fixture.Service("red", "app=w"), blue, blue.Pod("a"), blue.Pod("b").Ready(false), blue.Named("blue2"),
+		operated, operated.Named("db-1").Labelled("n=1"), fixture.New(index.Job, "j", "instance=7").Of("red"),
+	)
+	const want = "enforce label >j; enforce service red>blue; enforce service red>blue2; warn unowned red>db-0"
+	ix.Read(fixture.Namespace, func(v index.View) {
+		if got := summary(validate.Audit(v, validate.Policy{Mode: validate.ModeValidate})); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	})
+}
+
+func TestLevelsFlag(t *testing.T) {
+	var levels validate.Levels
+	for text, want := range map[string]string{
+		"label=off, service=warn": "<nil>",
+		"services=warn":           `"services" is not a rule; use one of service, disruption-budget, workload, network-policy, label, unowned`,
+		"service":                 `"" is not a level; use one of enforce, warn, off`,
+	} {
+		if err := levels.Set(text); fmt.Sprint(err) != want {
+			t.Errorf("%s: got %v, want %s", text, err, want)
+		}
+	}
+	if levels.String() != "service=warn,label=off" || levels.Of(validate.RuleWorkload) != validate.Enforce {
+		t.Errorf("the levels are %s", levels)
+	}
+}
