@@ -3,6 +3,7 @@ package inventory
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/berth-project/berth/internal/manifest"
@@ -18,7 +19,7 @@ func Parse(o *manifest.Object, namespace, labelKey string) (*Item, error) {
 	}
 	kind := index.LookupVersioned(o.APIVersion, o.Kind)
 	if kind == nil {
-		return nil, nil
+		return nil, checkSpelling(o)
 	}
 	if kind.Template != "" {
 		if err := o.CheckLabels(strings.Split(kind.PodPath("metadata.labels"), ".")...); err != nil {
@@ -40,6 +41,18 @@ func Parse(o *manifest.Object, namespace, labelKey string) (*Item, error) {
 	}
 	doc.Namespace = cmp.Or(doc.Namespace, namespace)
 	return &Item{Document: doc, Manifest: o}, nil
+}
+
+// checkSpelling keeps a mistyped kind or apiVersion from passing as a kind that berth has no use for.
+// Custom resources may be called anything, but their groups have a dot.
+func checkSpelling(o *manifest.Object) error {
+	for _, kind := range index.Kinds() {
+		group := o.Group()
+		if strings.EqualFold(kind.Name, o.Kind) && (strings.EqualFold(kind.Group, group) || !strings.Contains(group, ".")) {
+			return o.Errorf("%.60q has no such kind: write apiVersion: %s and kind: %s", o.APIVersion, path.Join(kind.Group, kind.Version), kind.Name)
+		}
+	}
+	return nil
 }
 
 // Assign puts the object in a release as Helm's annotation would: berth's own annotation and a

@@ -79,7 +79,8 @@ func TestEditsInListsAndJSON(t *testing.T) {
 	const thing = `{"apiVersion":"v1","kind":"Thing","a":{"x":"<é>"%s}}`
 	indented := "{\"kind\": \"List\", \"items\": [\n\t{\n\t\t\"apiVersion\": \"v1\",\n\t\t\"kind\": \"Thing\",\n\t\t\"a\": {\n\t\t\t\"x\": 1.0%s\n\t\t}\n\t}\n]}\n"
 	for template, added := range map[string]string{
-		"kind: List\nitems:\n" + item(pod) + item(head+"a:\n  x: z%s") + "metadata: {}\n": "\n    k: v",
+		"kind: List\nitems:\n" + item(pod) + item(head+"a:\n  x: z%s") + "metadata: {}\n":      "\n    k: v",
+		"kind: List\nitems:\n" + item(head+"a: &a\n  x: z") + item(head+"b: *a\na:\n  x: z%s"): "\n    k: v",
 		podJSON + "\n" + thing + "\n": `,"k":"v"`,
 		indented:                      ",\n\t\t\t\"k\": \"v\"",
 	} {

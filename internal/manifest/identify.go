@@ -4,12 +4,17 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
 )
 
-var errNotKubernetes = errors.New("this is not a Kubernetes object")
+var (
+	errNotKubernetes = errors.New("this is not a Kubernetes object")
+
+	validKind = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
+)
 
 // identify fills in what the object says that it is.
 func (o *Object) identify() *Error {
@@ -39,6 +44,8 @@ func (o *Object) identify() *Error {
 	switch {
 	case o.Kind == "":
 		return errorAt(o.Line, "%w: it has no kind", errNotKubernetes)
+	case !validKind.MatchString(o.Kind):
+		return errorAt(o.LineOf("kind"), "%.60q cannot be a kind: it may hold only ASCII letters and digits", o.Kind)
 	case o.APIVersion == "":
 		return errorAt(o.Line, "%w: %s has no apiVersion", errNotKubernetes, o.Kind)
 	}

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -74,14 +75,19 @@ func parse(name string, data []byte) (*File, []*Error) {
 		err.File = name
 		return f, []*Error{err}
 	}
-	f.documents = split(f.text)
+	documents := split(f.text)
 	aliases := newAliasBudget(len(f.text))
-	faults := make([]*Error, len(f.documents))
-	inParallel(len(f.documents), func(i int) { faults[i] = f.documents[i].read(aliases) })
-	for i, d := range f.documents {
-		if faults[i] != nil {
-			faults[i].File = name
+	parts, faults := make([][]*document, len(documents)), make([]*Error, len(documents))
+	inParallel(len(documents), func(i int) {
+		if parts[i] = documents[i].readItems(aliases); parts[i] == nil {
+			parts[i] = documents[i : i+1]
+			if faults[i] = documents[i].read(aliases); faults[i] != nil {
+				faults[i].File = name
+			}
 		}
+	})
+	f.documents = slices.Concat(parts...)
+	for _, d := range f.documents {
 		for _, o := range d.objects {
 			o.File = name
 		}

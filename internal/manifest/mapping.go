@@ -3,6 +3,7 @@ package manifest
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -23,6 +24,8 @@ func (c *converter) collect(all []entry, n, via *yaml.Node) []entry {
 			c.err = &Error{Line: key.Line, Cause: errUnrendered} // YAML reads {{ x }} as a map whose key is a map
 		case name.Kind != yaml.ScalarNode:
 			c.err = errorAt(key.Line, "a key must be a string")
+		case name.Style == 0 && strings.HasPrefix(name.Value, "\u00A0"):
+			c.err = &Error{Line: key.Line, Cause: errNoBreakSpace} // pasted as indentation, it moves the key elsewhere
 		case name.Tag == "!!merge":
 			all = c.merge(all, value, via)
 		default:

@@ -7,16 +7,28 @@ import (
 	"regexp"
 	"sort"
 	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
 
 var (
-	errUnrendered = errors.New(`this is an unrendered template: render it first, as with "helm template"`)
+	errNoBreakSpace = errors.New("a no-break space (U+00A0) stands where a plain one is needed")
+	errUnrendered   = errors.New(`this is an unrendered template: render it first, as with "helm template"`)
 
-	yamlProblem    = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
-	conflictMarker = regexp.MustCompile(`^(<{7}|={7}|>{7})(\s|$)`)
+	yamlProblem = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+
+	// usualCauses explain a line that the parser stumbles over better than the parser does.
+	usualCauses = []struct {
+		line  *regexp.Regexp
+		cause error
+	}{
+		{regexp.MustCompile(`^\s*\{\{`), errUnrendered},
+		{regexp.MustCompile(`^(<{7}|={7}|>{7})(\s|$)`), errors.New("this is an unresolved merge conflict")},
+		{regexp.MustCompile("^\\s*```"), errors.New("this is a Markdown code fence: remove it")},
+		{regexp.MustCompile(`^\s*(//|/\*)`), errors.New("neither YAML nor JSON has comments of this form")},
+		{regexp.MustCompile(`^ *\t`), errors.New("invalid YAML: a tab is used for indentation, where only spaces are allowed")},
+		{regexp.MustCompile(`(^ *|[:-])\x{A0}`), errNoBreakSpace},
+	}
 )
 
 // syntaxError turns the parser's complaint about text into the line at fault and its likely cause.
@@ -28,17 +40,16 @@ func syntaxError(text []byte, err error) *Error {
 	}
 	lines := bytes.SplitAfter(text, []byte("\n"))
 	at := faultyLine(text, lines, min(from, len(lines)), err)
-	// A stray scalar only becomes an error on the line that follows it.
-	for n := max(at-1, 1); n <= at; n++ {
-		switch line := lines[n-1]; {
-		case bytes.HasPrefix(bytes.TrimSpace(line), []byte("{{")), n == at && bytes.Contains(line, []byte("{{")):
-			return &Error{Line: n, Cause: errUnrendered}
-		case conflictMarker.Match(line):
-			return errorAt(n, "this is an unresolved merge conflict")
+	// Stray text only becomes an error at the next key.
+	for _, n := range []int{1 + countLines(text[:afterComments(text)]), max(at-1, 1), at} {
+		for _, usual := range usualCauses {
+			if n <= at && usual.line.Match(lines[n-1]) {
+				return &Error{Line: n, Cause: usual.cause}
+			}
 		}
 	}
-	if strings.HasPrefix(strings.TrimLeft(string(lines[at-1]), " "), "\t") {
-		problem = "a tab is used for indentation, where only spaces are allowed"
+	if bytes.Contains(lines[at-1], []byte("{{")) {
+		return &Error{Line: at, Cause: errUnrendered}
 	}
 	return errorAt(at, "invalid YAML: %s", problem)
 }
