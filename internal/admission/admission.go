@@ -13,6 +13,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"github.com/berth-project/berth/internal/inject"
 	"github.com/berth-project/berth/internal/metrics"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
@@ -37,6 +38,7 @@ type Handlers struct {
 	Metrics *metrics.Metrics
 	Levels  validate.Levels
 	NoPins  bool
+	Inject  inject.Options
 }
 
 // Handler returns the routes /mutate and /validate.

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -28,11 +29,12 @@ func (h *Handlers) answer(w write, report validate.Report, notes ...string) admi
 	}
 	var decisions []decision
 	var refusals []string
+	var rule validate.Rule
 	warnings := notes
 	for _, f := range report.Findings {
 		d := decision{f.Rule, metrics.Warned}
 		if f.Level == validate.Enforce {
-			d.outcome, refusals = metrics.Refused, append(refusals, f.Message)
+			d.outcome, refusals, rule = metrics.Refused, append(refusals, f.Message), cmp.Or(rule, f.Rule)
 		} else {
 			warnings = append(warnings, f.Message)
 		}
@@ -51,7 +53,7 @@ func (h *Handlers) answer(w write, report validate.Report, notes ...string) admi
 		return response
 	}
 	slog.Info("refused", "namespace", w.doc.Namespace, "kind", w.doc.Kind.Name, "name", w.doc.Name,
-		"rule", report.Findings[0].Rule, "dryRun", w.dryRun, "reason", refusals[0])
+		"rule", rule, "dryRun", w.dryRun, "reason", refusals[0])
 	return withWarnings(admission.Denied(strings.Join(fit(refusals, report.Omitted, refusalBudget), "\n")), warnings...)
 }
 

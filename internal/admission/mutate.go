@@ -2,6 +2,8 @@ package admission
 
 import (
 	"context"
+	"fmt"
+	"net/http"
 
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
@@ -12,11 +14,16 @@ import (
 )
 
 func (h *Handlers) mutate(_ context.Context, w write) admission.Response {
+	injection, doc, err := h.inject(w)
+	if err != nil {
+		h.Metrics.Decided(metrics.NoRule, metrics.Failed)
+		return admission.Errored(http.StatusBadRequest, fmt.Errorf("berth cannot add the waits of %s: %w", w.doc.Ref, err))
+	}
 	var result mutate.Result
 	var refusal validate.Report
 	h.Index.Read(w.doc.Namespace, func(v index.View) {
 		options := mutate.Options{Add: w.policy.Mode == validate.ModeEnforce, Pin: !h.NoPins}
-		result = mutate.Mutate(v, mutate.Write{New: w.doc, Stored: w.stored}, options)
+		result = mutate.Mutate(v, mutate.Write{New: doc, Stored: w.stored}, options)
 		// A label that contradicts a pin fails the API server's validation, with
 		// a puzzling message, before the validating webhook is asked.
 		if w.stored != nil && w.stored.Added.Has(index.Pin) {
@@ -33,6 +40,13 @@ func (h *Handlers) mutate(_ context.Context, w write) admission.Response {
 	for _, f := range refusal.Findings {
 		warnings = append(warnings, f.Message)
 	}
+	switch {
+	case len(injection) == 0:
+	case w.dryRun:
+		warnings = append(warnings, describeInjection(w.doc, doc))
+	case waits(doc) && !waits(w.doc) && !waits(w.stored):
+		h.Metrics.Mutations.WithLabelValues(metrics.ChangeWait).Inc()
+	}
 	for _, edit := range result.Edits {
 		switch {
 		case w.dryRun:
@@ -43,5 +57,5 @@ func (h *Handlers) mutate(_ context.Context, w write) admission.Response {
 			h.Metrics.Mutations.WithLabelValues(metrics.ChangeWiden).Inc()
 		}
 	}
-	return withWarnings(admission.Patched("", result.Patch...), warnings...)
+	return withWarnings(admission.Patched("", append(injection, result.Patch...)...), warnings...)
 }

@@ -8,6 +8,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"github.com/berth-project/berth/internal/waitrule"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/release"
 	"github.com/berth-project/berth/pkg/validate"
@@ -30,9 +31,6 @@ func (h *Handlers) validate(ctx context.Context, w write) admission.Response {
 		notes = append(notes, fmt.Sprintf("%s is unowned: nothing on it names a release, so berth does not isolate it. "+
 			"Annotate it with %s=NAME, or pipe the manifests through \"berth stamp --release NAME\".", doc.Ref, release.Annotation))
 	}
-	if !w.dryRun && w.changesNothing() {
-		return h.answer(w, validate.Report{}, notes...)
-	}
 	report := h.judge(w)
 	if report.Refused() {
 		report = h.confirm(ctx, w, report)
@@ -51,11 +49,15 @@ func (w write) changesNothing() bool {
 // judge applies the rules. A real write that passes counts in the index from
 // the same instant.
 func (h *Handlers) judge(w write) (report validate.Report) {
+	quiet := !w.dryRun && w.changesNothing()
 	passes := func(v index.View) bool {
-		report = validate.Write(v, w.doc.Object, w.storedObject(), w.policy)
+		if !quiet {
+			report = validate.Write(v, w.doc.Object, w.storedObject(), w.policy)
+		}
+		report.Findings = append(report.Findings, waitrule.Check(v, w.doc, w.stored, w.policy)...)
 		return !report.Refused()
 	}
-	if w.dryRun {
+	if w.dryRun || w.doc.Owner != nil {
 		h.Index.Read(w.doc.Namespace, func(v index.View) { passes(v) })
 	} else {
 		h.Index.Admit(w.doc.Object, time.Now().Add(pendingTime), passes)

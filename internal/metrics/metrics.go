@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/berth-project/berth/internal/waitrule"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 )
@@ -75,9 +76,11 @@ func New(ix *index.Index) *Metrics {
 			Name: "berth_index_objects", Help: "Objects in the index.", ConstLabels: prometheus.Labels{"kind": kind.Name},
 		}, func() float64 { return float64(ix.Len(kind)) })
 	}
-	for _, rule := range validate.Rules() {
+	for _, rule := range append(validate.Rules(), waitrule.Rules()...) {
 		m.decisions.WithLabelValues(string(rule), string(Warned))
 		m.decisions.WithLabelValues(string(rule), string(Refused))
+	}
+	for _, rule := range validate.Rules() {
 		if rule != validate.RuleLabel {
 			m.Collisions.WithLabelValues(string(rule))
 		}

@@ -16,8 +16,9 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
@@ -25,7 +26,9 @@ import (
 	"github.com/berth-project/berth/internal/admission"
 	"github.com/berth-project/berth/internal/controller"
 	"github.com/berth-project/berth/internal/feed"
+	"github.com/berth-project/berth/internal/inject"
 	"github.com/berth-project/berth/internal/metrics"
+	"github.com/berth-project/berth/internal/verdict"
 	"github.com/berth-project/berth/internal/version"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
@@ -81,16 +84,30 @@ func newServer(o Options) (*server, error) {
 	if s.feed, err = feed.New(config, ix, feed.Options{Namespaces: o.Namespaces, Exempt: o.Exempt, Mode: validate.Mode(o.Mode)}); err != nil {
 		return nil, err
 	}
-	core, err := corev1.NewForConfig(config)
+	core, err := corev1client.NewForConfig(config)
 	if err != nil {
 		return nil, err
 	}
 	s.handlers = &admission.Handlers{
 		Index: ix, Metrics: s.metrics, Levels: o.Levels, NoPins: !o.PinSelectors,
 		Cluster: admission.Cluster{Synced: s.feed.Synced, Mode: s.feed.Modes.Of, Confirm: s.feed.Confirm, Expect: s.feed.Expect},
+		Inject: inject.Options{
+			Image: o.WaitImage, PullPolicy: corev1.PullPolicy(o.WaitPullPolicy),
+			CPU: o.WaitCPU.Quantity, Memory: o.WaitMemory.Quantity, LabelKey: o.LabelKey,
+		},
 	}
 	selectors := &controller.Controller{Index: ix, Feed: s.feed, Events: core, Metrics: s.metrics, Levels: o.Levels}
-	s.controllers = append(s.controllers, selectors.Run)
+	verdicts, err := verdict.New(config, ix, o.Namespaces)
+	if err != nil {
+		return nil, err
+	}
+	s.feed.Observe(verdicts.Observe)
+	s.metrics.WaitingPods(verdicts.Waiting)
+	s.controllers = []func(context.Context){selectors.Run, func(ctx context.Context) {
+		if err := verdicts.Run(ctx); err != nil {
+			slog.Error("the verdict controller has stopped", "error", err)
+		}
+	}}
 	return s, nil
 }
 
