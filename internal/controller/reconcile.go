@@ -13,9 +13,14 @@ import (
 	"github.com/berth-project/berth/pkg/validate"
 )
 
-// noPodsGrace is how long a Service may be without pods before that is
-// reported: Helm sends a release's Services ahead of its workloads.
-const noPodsGrace = 3 * time.Second
+const (
+	// noPodsGrace is how long a Service may be without pods before that is
+	// reported: Helm sends a release's Services ahead of its workloads.
+	noPodsGrace = 3 * time.Second
+	// heldRecheck is how often a selector that another release's pods keep
+	// narrowed is looked at, since the index does not announce their leaving.
+	heldRecheck = 2 * time.Second
+)
 
 // memo is what the controller remembers of one object.
 type memo struct {
@@ -46,6 +51,10 @@ func (t *term) reconcile(ctx context.Context, ref index.Ref) error {
 	}
 	now := memo{uid: a.object.UID, collisions: a.collisions, due: was.due}
 	defer func() { t.remember(ref, now) }()
+
+	if _, held := a.problems[problem{reason: reasonHeld}]; held {
+		t.queue.AddAfter(ref, heldRecheck)
+	}
 
 	var patchErr error
 	if a.want != narrowedWith(&a.object) {
