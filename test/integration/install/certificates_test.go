@@ -8,6 +8,7 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
@@ -40,9 +41,7 @@ func storedWebhooks(t *testing.T, name string) []admissionv1.MutatingWebhook {
 	t.Helper()
 	all := objects{}
 	for _, kind := range []string{"mutating", "validating"} {
-		for key, object := range parse(t, cluster.Kubectl("get", kind+"webhookconfiguration", name, "--output=json").Must(t).Stdout) {
-			all[key] = object
-		}
+		maps.Copy(all, parse(t, cluster.Kubectl("get", kind+"webhookconfiguration", name, "--output=json").Must(t).Stdout))
 	}
 	return webhooksIn(t, all)
 }
@@ -87,7 +86,9 @@ func TestHelmCertificateSurvivesUpgrades(t *testing.T) {
 			generation := system.Kubectl("get", "deployment/berth", "--output=jsonpath={.metadata.generation}")
 			before := generation.Must(t).Stdout
 
-			system.Helm(helm, args...).Must(t)
+			// The upgrade also undoes the emergency switch.
+			cluster.Kubectl(fromManual(t, "delete mutatingwebhookconfiguration")...).Must(t)
+			system.Helm(helm, "upgrade", "berth", chart, "--reset-then-reuse-values").Must(t)
 			if !bytes.Equal(first, wantTrusted(t, system, storedWebhooks(t, "berth"))) || generation.Must(t).Stdout != before {
 				t.Error("an upgrade changed the certificate or the Deployment")
 			}

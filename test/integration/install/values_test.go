@@ -32,6 +32,8 @@ func TestBadValuesAreRefused(t *testing.T) {
 		{`rules: {services: warn}`, "services"},
 		{`rules: {service: refuse}`, "service"},
 		{`labelKey: "my key"`, "labelKey"},
+		{`labelKey: app.kubernetes.io/instance`, "charts and operators write"},
+		{`wait: {cpu: 0m}`, "cpu"},
 		{`replicas: 0`, "replicas"},
 		{`image: {registry: ""}`, "registry"},
 		{`wait: {memory: 32mb}`, "memory"},

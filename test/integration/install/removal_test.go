@@ -1,0 +1,81 @@
+//go:build integration
+
+package install
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/berth-project/berth/internal/testcluster"
+)
+
+// fromManual returns the arguments of the one kubectl command in docs/operations.md that starts so.
+func fromManual(t *testing.T, start string) []string {
+	t.Helper()
+	commands := captures(`(?m)^kubectl (`+start+`.*)$`, readFile(t, "docs/operations.md"))
+	if len(commands) != 1 {
+		t.Fatalf("docs/operations.md has %d commands that start with %q", len(commands), start)
+	}
+	return strings.Fields(commands[0])
+}
+
+func TestEmergencySwitchAndLifeWithoutBerth(t *testing.T) {
+	_, berth := install(t, "")
+	ns := cluster.Namespace(t)
+	if probe := ns.Kubectl("create", "service", "clusterip", "probe", "--tcp=80", "--dry-run=server").Must(t); !strings.Contains(probe.Stderr, "berth.dev/release") {
+		t.Errorf("the probe of docs/install.md got no warning on how to give it a release: %s", probe.Stderr)
+	}
+	for _, release := range []string{"own-label", "server-side", "recreated", "helm3"} {
+		helm := 4
+		if release == "helm3" {
+			helm = 3
+		}
+		ns.Helm(helm, "install", release, app).Must(t)
+	}
+	deploy(ns, "own-label", "--set=ownLabel=true", "--wait").Must(t)
+	if sets := ns.Kubectl("get", "replicasets", "--selector=instance=own-label", "--output=name").Must(t).Stdout; strings.Count(sets, "\n") != 1 {
+		t.Errorf("taking the label over started a rollout:\n%s", sets)
+	}
+
+	berth.Kill()
+	wantFailure(t, deploy(ns, "blocked", "--rollback-on-failure"), "failed calling webhook")
+	ns.Kubectl("scale", "deployment/recreated", "--replicas=2").Must(t)
+	ns.Kubectl("rollout", "status", "deployment/recreated").Must(t)
+	metrics, err := cluster.APIServerMetrics(t.Context())
+	check(t, err)
+	alerts, _ := monitoring(t)
+	for _, rule := range rulesOf(t, alerts) {
+		if strings.Contains(rule.Expr, "apiserver_") {
+			checkQuery(t, rule.Expr, metrics)
+		}
+	}
+
+	cluster.Kubectl(fromManual(t, "delete mutatingwebhookconfiguration")...).Must(t)
+	check(t, cluster.SyncWebhooks(t.Context()))
+	deploy(ns, "unblocked").Must(t)
+
+	// What the manual says of pins.
+	wantFailure(t, deploy(ns, "server-side", "--set=revision=2"), "field is immutable")
+	if selector := ns.Kubectl("get", "service/server-side", "--output=jsonpath={.spec.selector}").Must(t).Stdout; selector != `{"app":"web"}` {
+		t.Errorf("after a server-side apply the Service selects %s", selector)
+	}
+	deploy(ns, "own-label", "--set=ownLabel=true,revision=2").Must(t)
+	ns.Helm(3, "upgrade", "helm3", app, "--set=revision=2").Must(t)
+	wantOwnPods(t, ns, "own-label", "helm3")
+	ns.Kubectl("delete", "deployment/recreated", "--cascade=orphan").Must(t)
+	deploy(ns, "recreated", "--set=revision=2").Must(t)
+	if selector := ns.Kubectl("get", "deployment/recreated", "--output=jsonpath={.spec.selector.matchLabels}").Must(t).Stdout; selector != `{"app":"web"}` {
+		t.Errorf("the recreated Deployment selects %s", selector)
+	}
+}
+
+func TestInstallThatNeverStartsLeavesNoWebhooks(t *testing.T) {
+	for helm, flag := range map[int]string{3: "--atomic", 4: "--rollback-on-failure"} {
+		system := cluster.Namespace(t)
+		t.Cleanup(cluster.Kubelet.HoldUnready(testcluster.InNamespace(system.Name)))
+		wantFailure(t, system.Helm(helm, "install", "berth", chart, "--set=certificates.provider=helm", flag, "--timeout=5s"), "uninstall")
+		for _, kind := range []string{"mutating", "validating"} {
+			wantFailure(t, cluster.Kubectl("get", kind+"webhookconfiguration/berth"), "NotFound")
+		}
+	}
+}
