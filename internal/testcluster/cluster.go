@@ -5,10 +5,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"sync"
 
+	"github.com/go-logr/logr"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -122,7 +124,7 @@ func (c *Cluster) configure(context.Context) (err error) {
 	if c.Client, err = kubernetes.NewForConfig(c.Config); err != nil {
 		return err
 	}
-	c.Objects, err = client.New(c.Config, client.Options{})
+	c.Objects, err = client.New(c.Config, client.Options{Log: logr.FromSlogHandler(slog.DiscardHandler)})
 	return err
 }
 

@@ -7,6 +7,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// SetReady gives pod the status that the Kubelet would, for a caller that writes it itself.
+func SetReady(pod *corev1.Pod, ip string) {
+	pod.Status.PodIP = ip
+	setStatus(pod, ready)
+}
+
 // setStatus writes what a kubelet would report of a pod in that state. Doing so
 // twice changes nothing.
 func setStatus(pod *corev1.Pod, state podState) {

@@ -32,15 +32,43 @@ func Main(m *testing.M, setup func(context.Context, *Cluster) error) {
 		_ = c.Stop() // A leftover temporary folder is no reason to fail.
 		os.Exit(0)
 	}
+	fmt.Fprintln(os.Stderr, c.keepLogs())
+	os.Exit(1)
+}
+
+// StartFor starts a cluster that lasts as long as one test, for a test that
+// disturbs all of it.
+func StartFor(t testing.TB, options Options) *Cluster {
+	t.Helper()
+	c, err := Start(t.Context(), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(c.keepLogs())
+		} else if err := c.Stop(); err != nil {
+			t.Error(err)
+		}
+	})
+	return c
+}
+
+// keepLogs is Stop, but for the logs. It returns the end of berth's, and where they all are.
+func (c *Cluster) keepLogs() string {
 	c.halt()
+	var note strings.Builder
 	entries, _ := os.ReadDir(c.Dir)
 	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) != ".log" {
-			_ = os.RemoveAll(c.path(entry.Name()))
+		name := entry.Name()
+		if filepath.Ext(name) != ".log" {
+			_ = os.RemoveAll(c.path(name))
+		} else if strings.HasPrefix(name, "berth-") {
+			text, _ := os.ReadFile(c.path(name))
+			fmt.Fprintf(&note, "%s ends with:\n%s", name, lastLines(string(text), "", 5))
 		}
 	}
-	fmt.Fprintln(os.Stderr, "The logs of the cluster and of berth are in", c.Dir)
-	os.Exit(1)
+	return note.String() + "The logs of the cluster and of berth are in " + c.Dir
 }
 
 // Namespace is one test's own namespace. Its methods fail that test on an error,
