@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"golang.org/x/term"
@@ -49,7 +50,34 @@ func (s *stage) say(text string) { s.print("", "\n   "+text) }
 
 func (s *stage) output(style, text string) {
 	for line := range strings.Lines(text) {
-		s.print(style, "     "+strings.TrimRight(line, " \n"))
+		s.print(style, strings.TrimRight("     "+line, " \n"))
+	}
+}
+
+// loggedWarning is how Helm prints a webhook's warning: as a quoted log message.
+var loggedWarning = regexp.MustCompile(`^I\d{4} .* warnings\.go:\d+\] (".*")\n?$`)
+
+// messages shows a command's warnings and errors, folded for reading.
+func (s *stage) messages(stderr string) {
+	const width = 100
+	for line := range strings.Lines(stderr) {
+		if match := loggedWarning.FindStringSubmatch(line); match != nil {
+			if text, err := strconv.Unquote(match[1]); err == nil {
+				line = text
+			}
+		}
+		style, row := "31", ""
+		if strings.HasPrefix(line, "Warning:") {
+			style = "33"
+		}
+		for word := range strings.FieldsSeq(line) {
+			if len(row)+len(word) > width {
+				s.output(style, row)
+				row = "  "
+			}
+			row += word + " "
+		}
+		s.output(style, row)
 	}
 }
 
@@ -71,7 +99,7 @@ func (s *stage) pipe(commands ...string) (result testcluster.Result) {
 func (s *stage) run(commands ...string) testcluster.Result {
 	result := s.pipe(commands...)
 	s.do(func() error { return result.Err })
-	s.output("33", result.Stderr)
+	s.messages(result.Stderr)
 	return result
 }
 
@@ -87,7 +115,7 @@ func (s *stage) refused(command string) {
 		}
 		return nil
 	})
-	s.output("31", result.Stderr)
+	s.messages(result.Stderr)
 }
 
 var plainWord = regexp.MustCompile(`^[\w./-]+$`)

@@ -88,20 +88,21 @@ func TestTheStory(t *testing.T) {
 		{`readiness is simulated`: 1},
 		{`webapp\d-hello-world-\w+-\w+`: 8, `<- the other release`: 4, `instance=`: 0},
 		{
-			`webapp1-hello-world +app=hello-world,instance=webapp1 +webapp1-\S+\n +webapp1-\S+\n`: 1,
-			`webapp2-hello-world +app=hello-world,instance=webapp2 +webapp2-\S+\n +webapp2-\S+\n`: 1,
+			`webapp1-hello-world app=hello-world,instance=webapp1 webapp1-\S+ webapp1-\S+\n`: 1,
+			`webapp2-hello-world app=hello-world,instance=webapp2 webapp2-\S+ webapp2-\S+\n`: 1,
 			`the other release`: 0,
 		},
-		{`Error: INSTALLATION FAILED`: 1, `Service "webapp2-hello-world" \(release webapp2\) would send traffic to .*release webapp1`: 1},
-		{`Warning: .*Service "webapp\d-hello-world" .* sends traffic to`: 2, `replaced \(server dry run\)`: 2},
-		{`0/1 +Init:0/1`: 2, `waiting job/migrate`: 1, `(?s)Completed.*Running.*Running.*ready job/migrate`: 1},
+		{`Error: INSTALLATION FAILED`: 1, `Service "webapp2-hello-world" \(release webapp2\) would send traffic to the pods of Deployment "webapp1`: 1},
+		{`Warning: Service "webapp\d-hello-world" \(release webapp\d\) sends traffic to`: 2, `replaced \(server dry run\)`: 2},
+		{`0/1 Init:0/1`: 2, `waiting job/migrate`: 1, `(?s)Completed.*Running.*Running.*ready job/migrate`: 1},
 	}
 	if len(acts) != len(story) {
 		t.Fatalf("the story has %d acts, want %d:\n%s", len(acts)-1, len(story)-1, d.Log())
 	}
 	for i, counts := range story {
 		for pattern, want := range counts {
-			if got := len(regexp.MustCompile(pattern).FindAllString(acts[i], -1)); got != want {
+			folded := strings.ReplaceAll(pattern, " ", `\s+`)
+			if got := len(regexp.MustCompile(folded).FindAllString(acts[i], -1)); got != want {
 				t.Errorf("act %d matches %#q %d times, want %d:\n%s", i, pattern, got, want, acts[i])
 			}
 		}
