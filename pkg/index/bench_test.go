@@ -1,0 +1,60 @@
+package index_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/berth-project/berth/internal/fixture"
+	"github.com/berth-project/berth/pkg/index"
+)
+
+// Every object shares the pair app=w, which must cost a look-up nothing.
+func BenchmarkIndex(b *testing.B) {
+	for _, size := range []int{100, 5000} {
+		ix := fixture.Index()
+		for i := range size {
+			name := fmt.Sprint("r", i)
+			ix.Put(fixture.Service(name, "app=w").Marked(index.Narrow, name).Doc().Object)
+			ix.Put(fixture.Deployment(name, "app=w").Marked(index.Stamp|index.Pin, name).Doc().Object)
+		}
+		deployment := fixture.Deployment("r7", "app=w").Marked(index.Stamp|index.Pin, "r7")
+		o, pod := deployment.Doc().Object, deployment.Pod("p").Doc().Object
+		count := func(entries func(func(*index.Entry) bool)) {
+			n := 0
+			for range entries {
+				n++
+			}
+			if n == 0 {
+				b.Fatal("nothing was found")
+			}
+		}
+		for _, c := range []struct {
+			name string
+			do   func()
+		}{
+			{"Selecting", func() { ix.Read(o.Namespace, func(v index.View) { count(v.Selecting(o.Pods)) }) }},
+			{"Matching", func() { ix.Read(o.Namespace, func(v index.View) { count(v.Matching(*o.Selector)) }) }},
+			{"Kept", func() {
+				ix.Read(o.Namespace, func(v index.View) { count(v.Kept(o.Written(v.LabelKey()), "r7", "r7")) })
+			}},
+			{"PutAndDelete", func() { ix.Put(pod); ix.Delete(pod.Ref, pod.UID) }},
+		} {
+			b.Run(fmt.Sprint(c.name, "/", size), func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					c.do()
+				}
+			})
+		}
+	}
+}
+
+func BenchmarkParse(b *testing.B) {
+	raw := fixture.Deployment("red", "app=w,tier=web").Marked(index.Stamp|index.Pin, "red").JSON
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := index.Parse(index.Deployment, raw, index.DefaultLabelKey); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
