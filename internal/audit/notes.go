@@ -7,6 +7,7 @@ import (
 
 	"github.com/berth-project/berth/internal/inventory"
 	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/release"
 	"github.com/berth-project/berth/pkg/validate"
 )
 
@@ -33,7 +34,10 @@ func notes(v index.View, inv *inventory.Inventory) []validate.Finding {
 	entries := slices.SortedFunc(v.All(), ByName)
 	for _, e := range entries {
 		if e.Active() && e.Selector != nil {
-			found = append(append(append(found, noMatch(v, e)...), jobPods(v, e)...), pin(v, e)...)
+			found = append(found, slices.Concat(noMatch(v, e), jobPods(v, e), pin(v, e))...)
+		}
+		if from := inv.Get(e.Ref).TakenFrom; from.Known() {
+			found = append(found, nameClash(e.Namespace, e.Kind.Name, e.Name, from, e.Release))
 		}
 	}
 	return append(found, waits(v, inv, entries)...)
@@ -83,12 +87,18 @@ func pin(v index.View, e *index.Entry) []validate.Finding {
 
 // NameClash describes a name that two releases use.
 func NameClash(c inventory.Clash) Finding {
-	party := func(c inventory.Claim) validate.Party {
-		return validate.Party{Kind: c.Kind, Name: c.Name, Release: c.Release.Name}
+	return Finding{
+		Finding: nameClash(c.Namespace, c.First.Kind, c.First.Name, c.First.Release, c.Second.Release),
+		File:    c.Second.File, Line: c.Second.LineOf("metadata", "name"),
 	}
-	return Finding{File: c.Second.File, Line: c.Second.LineOf("metadata", "name"), Finding: validate.Finding{
-		Rule: RuleNameClash, Level: Note, Namespace: c.Namespace, Selector: party(c.First), Pods: party(c.Second),
+}
+
+func nameClash(namespace, kind, name string, first, second release.Release) validate.Finding {
+	return validate.Finding{
+		Rule: RuleNameClash, Level: Note, Namespace: namespace,
+		Selector: validate.Party{Kind: kind, Name: name, Release: first.Name},
+		Pods:     validate.Party{Kind: kind, Name: name, Release: second.Name},
 		Message: fmt.Sprintf("Releases %s and %s both have a %s named %q. Helm refuses the second, and kubectl overwrites the first.",
-			c.First.Release, c.Second.Release, c.First.Kind, c.First.Name),
-	}}
+			first, second, kind, name),
+	}
 }

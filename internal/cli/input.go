@@ -59,6 +59,9 @@ func (in *input) load(cmd *cobra.Command) (*inventory.Inventory, *inventory.Mani
 		if err := in.readCluster(cmd, inv, namespaces); err != nil {
 			return nil, nil, err
 		}
+		if inv.Len() == 0 && len(in.files) == 0 && !in.all {
+			warn(cmd, "found no selectors or pods in namespace "+namespace)
+		}
 	}
 	for _, item := range manifests.Items {
 		inv.Add(item)

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/berth-project/berth/internal/inventory"
 	"github.com/berth-project/berth/internal/manifest"
@@ -112,8 +111,8 @@ func (c *stampCommand) readLive(cmd *cobra.Command, stamper *stamp.Stamper, mani
 		}
 	}
 	// Helm does not tell a post-renderer its namespace.
-	if !found && !placed && *c.kube.Namespace == "" && manifests.Namespace == metav1.NamespaceDefault {
-		return errors.New("none of these objects is in namespace default: pass the release's namespace with -n, or -n default if it is new there")
+	if !found && !placed && *c.kube.Namespace == "" {
+		return fmt.Errorf("none of these objects is in namespace %s: pass the release's namespace with -n, or -n %[1]s if it is new there", manifests.Namespace)
 	}
 	if !stamper.Release.Known() {
 		if len(owners) != 1 {

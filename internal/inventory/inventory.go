@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth-project/berth/internal/manifest"
 	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/release"
 )
 
 // Inventory is an index, and where each of its objects came from.
@@ -28,6 +29,8 @@ type Item struct {
 	*index.Document
 	// Manifest is nil for an object that is only in the cluster.
 	Manifest *manifest.Object
+	// TakenFrom is the release of the live object that the manifest replaces, if that is another.
+	TakenFrom release.Release
 }
 
 // twin is one release's copy of an object whose name another release uses too.
@@ -54,7 +57,7 @@ func (inv *Inventory) Add(item *Item) {
 	switch old := inv.items[item.Ref]; {
 	case old == nil:
 	case old.Manifest == nil:
-		item.Succeed(old)
+		item.succeed(old)
 	case old.Claimed.Value != item.Claimed.Value || item.Manifest.Name == "":
 		key := twin{item.Ref, item.Claimed.Value}
 		if item.Manifest.Name == "" { // generateName makes a new one each time

@@ -63,12 +63,15 @@ func (item *Item) Assign(r release.Release) {
 	}
 }
 
-// Succeed makes the object the next state of a live one, whose UID and release annotation an
+// succeed makes the object the next state of a live one, whose UID and release annotation an
 // update would keep.
-func (item *Item) Succeed(live *Item) {
+func (item *Item) succeed(live *Item) {
 	item.UID = live.UID
 	if live.Annotated() && !item.Annotated() {
 		item.Assign(live.Claimed)
+	}
+	if item.Claimed.Known() && item.Claimed.Value != live.Claimed.Value {
+		item.TakenFrom = live.Claimed
 	}
 }
 

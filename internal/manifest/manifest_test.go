@@ -144,11 +144,11 @@ func TestValuesMeanWhatTheyMeanToKubectl(t *testing.T) {
 
 func TestFaultsNameTheirLineAndCause(t *testing.T) {
 	explosion := func(level string) string {
-		text := "a0: &a0 {k: v}\n"
+		text := []byte("a0: &a0 {k: v}\n")
 		for i := 1; i < 12; i++ {
-			text += fmt.Sprintf(level, i, i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9))
+			text = fmt.Appendf(text, level, i, i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9))
 		}
-		return text
+		return string(text)
 	}
 	change := func(old, replacement string) string { return strings.Replace(pod, old, replacement, 1) }
 	for name, tc := range map[string]struct{ second, want string }{

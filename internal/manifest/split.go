@@ -16,6 +16,9 @@ func split(text []byte) []*document {
 	var documents []*document
 	start, startLine := 0, 1
 	add := func(end int) {
+		if len(bytes.TrimSpace(text[start:end])) == 0 {
+			return
+		}
 		d := &document{start: start, line: startLine, text: text[start:end]}
 		if start == 0 {
 			d.skipChatter(len(helmChatter.Find(d.text)))
