@@ -1,6 +1,9 @@
 package validate_test
 
 import (
+	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,6 +21,7 @@ func TestMessages(t *testing.T) {
 		share   = `, or annotate it with berth.dev/share-with=blue.`
 		narrow  = ` so that berth can narrow it` + share
 	)
+	var messages []string
 	for name, s := range map[string]scenario{
 		"every workload to restart": {write: blue, among: objects{service, red, red.Pod("p"), of(index.StatefulSet)},
 			want: traffic + `Run "kubectl rollout restart deployment/red statefulset/x -n shop"` + narrow},
@@ -42,6 +46,9 @@ func TestMessages(t *testing.T) {
 			among: objects{blue, red.Marked(index.Stamp, "red")},
 			want: `PodDisruptionBudget "x" (release red) governs the eviction of the pods of Deployment "blue" (release blue): its empty selector matches them. ` +
 				`Add instance=red to its selector` + share},
+		"a NetworkPolicy": {write: of(index.NetworkPolicy), among: objects{blue, red.Marked(index.Stamp, "red")},
+			want: `NetworkPolicy "x" (release red) would apply to the pods of Deployment "blue" (release blue): its selector app=w matches them. ` +
+				`Add instance=red to its selector` + share},
 		"an unowned Pod": {write: fixture.New(index.Pod, "p", "app=w"), among: objects{service},
 			want: `Service "red" (release red) would send traffic to Pod "p" (no release): its selector app=w matches it. ` +
 				`If Pod "p" is part of release red, annotate it with berth.dev/release=red.`},
@@ -51,6 +58,21 @@ func TestMessages(t *testing.T) {
 	} {
 		if got := s.judge().Findings[0].Message; got != s.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, s.want)
+		}
+		messages = append(messages, s.want)
+	}
+
+	page, err := os.ReadFile("../../docs/rules.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	examples := regexp.MustCompile("```text\n(.*)\n").FindAllStringSubmatch(string(page), -1)
+	if len(examples) != len(validate.Rules()) {
+		t.Errorf("the docs have %d messages for %d rules", len(examples), len(validate.Rules()))
+	}
+	for _, example := range examples {
+		if !slices.Contains(messages, example[1]) {
+			t.Errorf("berth never says what the docs quote: %s", example[1])
 		}
 	}
 }
