@@ -1,0 +1,2 @@
+workloadWaits: ""
+templateWaits: ""
