@@ -26,7 +26,10 @@ func findCycle(v index.View, written *index.Entry) []step {
 // cycle judges a start from nothing: pods that run now would hide the deadlock only until they are all
 // gone at once. A Service is no link in a cycle while anything that can start serves it.
 func (g graph) cycle(start *index.Entry) []step {
-	edges := g.reach(start)
+	edges, returns := g.reach(start)
+	if !returns {
+		return nil
+	}
 	stuck := func(e *index.Entry) bool { return edges[e] != nil }
 	blocks := func(edge Edge) bool {
 		canStart := func(e *index.Entry) bool { return !stuck(e) }
@@ -70,9 +73,10 @@ func (g graph) cycle(start *index.Entry) []step {
 	return path
 }
 
-// reach returns the edges of everything that start waits for, directly or not.
-func (g graph) reach(start *index.Entry) map[*index.Entry][]Edge {
-	edges := map[*index.Entry][]Edge{}
+// reach returns the edges of everything that start waits for, directly or not, and whether that
+// includes start.
+func (g graph) reach(start *index.Entry) (edges map[*index.Entry][]Edge, returns bool) {
+	edges = map[*index.Entry][]Edge{}
 	providers := map[wait.Target][]*index.Entry{}
 	for queue := []*index.Entry{start}; len(queue) > 0; queue = queue[1:] {
 		waiter := queue[0]
@@ -83,11 +87,12 @@ func (g graph) reach(start *index.Entry) map[*index.Entry][]Edge {
 			if _, known := providers[t]; !known {
 				providers[t] = g.providers(start.Namespace, t)
 				queue = append(queue, providers[t]...)
+				returns = returns || slices.Contains(providers[t], start)
 			}
 			edges[waiter] = append(edges[waiter], Edge{Waiter: waiter, Target: t, Providers: providers[t]})
 		}
 	}
-	return edges
+	return edges, returns
 }
 
 // serviceCycle warns when it is a Service that closes a cycle. The annotation is what needs the change,
@@ -123,11 +128,14 @@ func (j *judge) reportCycle(path []step, refusable bool) {
 	}
 
 	if len(path) == 1 {
-		why := "which is itself"
-		if first.target.Kind == wait.Service {
+		var why string
+		switch first.target.Kind {
+		case wait.Service:
 			why = "which only it serves"
-		} else if first.target.Kind == wait.Release {
+		case wait.Release:
 			why = "which it is part of"
+		default:
+			why = "which is itself"
 		}
 		j.report(RuleCycle, refusable, first.waiter, witness,
 			"waits for %s, %s, so its pods could never start. Remove that target from %s.", first.target, why, wait.ForAnnotation)
