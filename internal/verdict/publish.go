@@ -17,9 +17,12 @@ import (
 
 // reconcile brings a Pod's verdict up to date, and announces what is new in an Event.
 func (c *Controller) reconcile(ctx context.Context, key types.NamespacedName, events record.EventRecorder) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	c.mu.Lock()
 	p := c.pods[key.Namespace][key.Name]
-	if p == nil || ctx.Err() != nil {
+	if p == nil {
 		c.mu.Unlock()
 		return nil
 	}

@@ -111,7 +111,7 @@ func (r *reader) resolve(ctx context.Context, of resource) (schema.GroupVersionR
 			return gvr, err
 		}
 		for _, candidate := range list.APIResources {
-			names := append(candidate.ShortNames, candidate.Name, candidate.SingularName, strings.ToLower(candidate.Kind))
+			names := append([]string{candidate.Name, candidate.SingularName, strings.ToLower(candidate.Kind)}, candidate.ShortNames...)
 			switch {
 			case strings.Contains(candidate.Name, "/") || !slices.Contains(names, of.name):
 			case !candidate.Namespaced:

@@ -117,10 +117,11 @@ func TestParseForgivesLayoutAndRepeats(t *testing.T) {
 }
 
 func TestParseLimitsTargets(t *testing.T) {
-	var list string
+	var full strings.Builder
 	for i := range MaxTargets {
-		list += fmt.Sprintf("job/j%d,", i)
+		fmt.Fprintf(&full, "job/j%d,", i)
 	}
+	list := full.String()
 	if got, err := Parse(list + "job/j0"); err != nil || len(got) != MaxTargets {
 		t.Errorf("at the limit: %d targets, %v", len(got), err)
 	}
