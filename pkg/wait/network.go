@@ -55,7 +55,8 @@ func parseNetwork(text string) (Target, error) {
 	case kind == Consul && u.Path == "":
 		return Target{}, bad(text, "has no key", nearest)
 	}
-	return Target{Kind: kind, URL: u.String()}, nil
+	// String may undo the escaping of a comma, which in a list would split the target.
+	return Target{Kind: kind, URL: strings.ReplaceAll(u.String(), ",", "%2C")}, nil
 }
 
 const badPort = "has a bad port: it must be a number from 1 to 65535"

@@ -15,6 +15,7 @@ var accepted = map[string]Target{
 	"dns://db.shop.svc.":           {Kind: DNS, URL: "dns://db.shop.svc."},
 	"http://api":                   {Kind: HTTP, URL: "http://api"},
 	"https://u:p@api:8443/Up?a=$b": {Kind: HTTPS, URL: "https://u:p@api:8443/Up?a=$b"},
+	"http://u:p%2Cq@api/é%2C":      {Kind: HTTP, URL: "http://u:p%2Cq@api/%C3%A9%2C"},
 	"grpc://api:9000":              {Kind: GRPC, URL: "grpc://api:9000"},
 	"grpc://api:9000/shop.Cart":    {Kind: GRPC, URL: "grpc://api:9000/shop.Cart"},
 	"consul://consul:8500/app/db":  {Kind: Consul, URL: "consul://consul:8500/app/db"},
