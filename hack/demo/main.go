@@ -9,8 +9,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/berth-project/berth/internal/testcluster"
 )
@@ -26,8 +24,7 @@ func main() {
 		scene = sandbox
 	}
 
-	// SIGPIPE too, so that "make demo | head" cleans up.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, stop := testcluster.Interruptible()
 	err := run(ctx, scene)
 	interrupted := ctx.Err() != nil
 	stop()

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/berth-project/berth/internal/testcluster"
+	"github.com/berth-project/berth/internal/testcluster/load"
+)
+
+const (
+	largeNamespaces = 500
+	largeReleases   = 10_000
+	podsPerRelease  = 15
+)
+
+func largeNamespace(release int) string { return fmt.Sprintf("team-%03d", release%largeNamespaces) }
+
+// largeCluster measures a replica that lists its Services, Deployments, ReplicaSets
+// and Pods from a proxy that makes them up. All else is the real API server's.
+func (r *rig) largeCluster(ctx context.Context) error {
+	releases := min(largeReleases, r.count(largeReleases))
+	progress("Feeding berth %d Pods", releases*podsPerRelease)
+	namespace := largeNamespace(0)
+	if err := load.Each(ctx, min(largeNamespaces, releases), func(ctx context.Context, i int) error {
+		return r.CreateNamespace(ctx, largeNamespace(i), nil)
+	}); err != nil {
+		return err
+	}
+	collections, err := r.largeCollections(ctx, releases)
+	if err != nil {
+		return err
+	}
+	proxy, err := load.NewAPIProxy(r.Cluster, collections...)
+	if err != nil {
+		return err
+	}
+	defer proxy.Close()
+	berth, err := r.NewBerth(ctx, testcluster.BerthOptions{Kubeconfig: proxy.Kubeconfig, Args: r.measuredArgs()})
+	if err != nil {
+		return err
+	}
+	took, err := timeToReady(ctx, berth)
+	if err != nil {
+		return err
+	}
+	metrics, err := berth.Metrics(ctx)
+	if err != nil {
+		return err
+	}
+	for _, c := range collections {
+		if got := int(metrics.Sum("berth_index_objects", "kind="+c.Kind)); got != c.Len {
+			return fmt.Errorf("berth has indexed %d of the %d %ss", got, c.Len, c.Kind)
+		}
+	}
+
+	where := fmt.Sprintf("%d Services and %d Pods in %d namespaces", releases, releases*podsPerRelease, min(largeNamespaces, releases))
+	if err := r.straight(ctx, berth, namespace, where); err != nil {
+		return err
+	}
+	r.out.heading("Footprint, "+where, "")
+	if err := r.memory(ctx, berth, 200); err != nil {
+		return err
+	}
+	r.out.note("at this size the real berth lists from a stand-in for the API server, in pages: copies of one stored release")
+	r.out.note("with a Deployment and a ReplicaSet for each Service, and Pods of %.1f KB; ready after %s",
+		float64(len(collections[3].Item(0)))/1000, took.Round(100*time.Millisecond))
+	return nil
+}

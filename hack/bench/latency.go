@@ -1,0 +1,137 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/berth-project/berth/internal/testcluster"
+	"github.com/berth-project/berth/internal/testcluster/load"
+)
+
+// trial makes one request and returns how long the measured part of it took.
+type trial func() (time.Duration, error)
+
+// interleave takes n samples of each trial, or as many as the time for one row
+// allows, after a tenth of that to warm up.
+func (r *rig) interleave(n int, berth, noop trial) ([2][]time.Duration, error) {
+	budget := time.Duration(r.effort * float64(6*time.Second))
+	if samples, err := takeTurns(n/10, budget/10, berth, noop); err != nil {
+		return samples, err
+	}
+	return takeTurns(n, budget, berth, noop)
+}
+
+// takeTurns lets chance decide who goes first in each round, so that neither
+// always runs in the other's wake. There is at least one round.
+func takeTurns(rounds int, budget time.Duration, berth, noop trial) (samples [2][]time.Duration, err error) {
+	trials := [2]trial{berth, noop}
+	for start := time.Now(); ; {
+		first := rand.IntN(2)
+		for _, i := range []int{first, 1 - first} {
+			took, err := trials[i]()
+			if err != nil {
+				return samples, err
+			}
+			samples[i] = append(samples[i], took)
+		}
+		if len(samples[0]) >= rounds || time.Since(start) > budget {
+			return samples, nil
+		}
+	}
+}
+
+func (r *rig) latency(ctx context.Context, namespace string, size int) error {
+	berth, err := r.StartBerth(ctx, testcluster.BerthOptions{Args: r.measuredArgs()})
+	if err != nil {
+		return err
+	}
+	defer berth.Kill()
+	where := fmt.Sprintf("%d Services in the namespace", size)
+	if r.wants("straight") {
+		if err := r.straight(ctx, berth, namespace, where); err != nil {
+			return err
+		}
+	}
+	if r.wants("api") {
+		return r.throughAPI(ctx, berth, namespace, where)
+	}
+	return nil
+}
+
+func (r *rig) straight(ctx context.Context, replica *testcluster.Berth, namespace, where string) error {
+	berth, noop := load.NewWebhook(r.CA, replica.Addr), load.NewWebhook(r.CA, r.noopAddr)
+	calls, err := r.calls(ctx, berth, probes(namespace))
+	if err != nil {
+		return err
+	}
+	r.out.heading("Straight to the webhook, "+where, "do-nothing")
+	fewest, largest := r.count(2000), 0
+	for _, c := range calls {
+		timed := func(webhook *load.Webhook, refused bool) trial {
+			return func() (time.Duration, error) {
+				start := time.Now()
+				_, err := c.send(ctx, webhook, refused)
+				return time.Since(start), err
+			}
+		}
+		samples, err := r.interleave(r.count(2000), timed(berth, c.refused), timed(noop, false))
+		if err != nil {
+			return err
+		}
+		for _, p := range []float64{50, 99} {
+			r.out.ratio(fmt.Sprintf("%s, p%.0f", c.name, p), percentile(samples[0], p), percentile(samples[1], p), 1.5)
+		}
+		fewest, largest = min(fewest, len(samples[0])), max(largest, len(c.review))
+	}
+	r.out.note("at least %d samples a row; a Deployment's review has %.1f KB; a refusal includes one read from the API server", fewest, float64(largest)/1000)
+	return nil
+}
+
+func (r *rig) throughAPI(ctx context.Context, berth *testcluster.Berth, namespace, where string) error {
+	if err := r.register(ctx, "berth", berth.Addr); err != nil {
+		return err
+	}
+	r.out.heading("A write through the API server, "+where, "do-nothing")
+	fewest := r.count(200)
+	for _, p := range probes(namespace) {
+		samples, err := r.interleave(r.count(200),
+			func() (time.Duration, error) { return r.write(ctx, p, "berth") },
+			func() (time.Duration, error) { return r.write(ctx, p, "noop") })
+		if err != nil {
+			return err
+		}
+		r.out.ratio(p.kind()+", "+p.verdict()+", p50", percentile(samples[0], 50), percentile(samples[1], 50), 1.1)
+		fewest = min(fewest, len(samples[0]))
+	}
+	r.out.note("at least %d samples a row; refusals are dry runs for both, so that neither stores anything", fewest)
+	return nil
+}
+
+// write times the creation of a probe's object by way of one webhook, and undoes it.
+func (r *rig) write(ctx context.Context, p probe, webhook string) (time.Duration, error) {
+	object := p.object.DeepCopyObject().(client.Object)
+	object.GetLabels()[routeLabel] = webhook
+	var options []client.CreateOption
+	if p.refused {
+		options = append(options, client.DryRunAll)
+	}
+	start := time.Now()
+	err := r.Objects.Create(ctx, object, options...)
+	took := time.Since(start)
+
+	switch refused := err != nil && load.IsCollision(err.Error()); {
+	case err != nil && !refused:
+		return 0, err
+	case refused != (p.refused && webhook == "berth"):
+		return 0, fmt.Errorf("%s gave the wrong verdict on a %s that berth must have %s", webhook, p.kind(), p.verdict())
+	case p.refused:
+		return took, nil
+	case (object.GetAnnotations()["berth.dev/added"] != "") != (webhook == "berth"):
+		return 0, fmt.Errorf("the %s did not go by way of %s alone", p.kind(), webhook)
+	}
+	return took, r.Objects.Delete(ctx, object)
+}

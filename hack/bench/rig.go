@@ -1,0 +1,117 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/berth-project/berth/internal/testcluster"
+)
+
+// rig is a control plane with no controllers, and the do-nothing webhook.
+type rig struct {
+	*testcluster.Cluster
+	settings
+	out      *table
+	noop     *testcluster.Process
+	noopAddr string
+}
+
+func newRig(ctx context.Context, s settings, out *table) (*rig, error) {
+	cluster, err := testcluster.Start(ctx, testcluster.Options{NoControllers: true})
+	if err != nil {
+		return nil, err
+	}
+	r := &rig{Cluster: cluster, settings: s, out: out}
+	if err := r.startNoop(ctx); err != nil {
+		return nil, errors.Join(err, r.close())
+	}
+	return r, nil
+}
+
+func (r *rig) close() error {
+	r.noop.Kill()
+	return r.Stop()
+}
+
+// measuredArgs are the flags of the replica whose latency is measured.
+func (r *rig) measuredArgs() []string {
+	if r.pprof == "" {
+		return nil
+	}
+	return []string{"--pprof-bind-address=127.0.0.1:" + r.pprof}
+}
+
+func progress(format string, args ...any) { fmt.Fprintf(os.Stderr, "\n"+format+" ...\n", args...) }
+
+// routeLabel sends an object to the webhook that its value names. An object without it reaches none.
+const routeLabel = "bench.berth.dev/webhook"
+
+// register registers config/webhook/manifests.yaml for addr, under a name of its
+// own and for the objects whose routeLabel has that name.
+func (r *rig) register(ctx context.Context, name, addr string) error {
+	manifests, err := os.ReadFile(testcluster.Path("config/webhook/manifests.yaml"))
+	if err != nil {
+		return err
+	}
+	var routed bytes.Buffer
+	for decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(manifests)); ; {
+		var config struct {
+			APIVersion string           `json:"apiVersion"`
+			Kind       string           `json:"kind"`
+			Metadata   map[string]any   `json:"metadata"`
+			Webhooks   []map[string]any `json:"webhooks"`
+		}
+		if err := decoder.Decode(&config); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		config.Metadata = map[string]any{"name": name}
+		for _, webhook := range config.Webhooks {
+			webhook["objectSelector"] = map[string]any{"matchLabels": map[string]string{routeLabel: name}}
+		}
+		if err := json.NewEncoder(&routed).Encode(config); err != nil {
+			return err
+		}
+	}
+	_, err = r.Register(ctx, addr, routed.Bytes())
+	return err
+}
+
+// growingNamespace measures at each size in turn, as one namespace fills up.
+func (r *rig) growingNamespace(ctx context.Context) error {
+	const namespace = "shop"
+	if err := errors.Join(r.createNamespace(ctx, namespace), r.register(ctx, "noop", r.noopAddr)); err != nil {
+		return err
+	}
+	have := 0
+	for _, size := range r.sizes {
+		if err := r.populate(ctx, namespace, have, size); err != nil {
+			return err
+		}
+		have = size
+		if r.wants("straight", "api") {
+			if err := r.latency(ctx, namespace, size); err != nil {
+				return err
+			}
+		}
+	}
+	for _, section := range []struct {
+		name    string
+		measure func(context.Context, string, int) error
+	}{{"footprint", r.footprint}, {"requests", r.requests}, {"cpu", r.cpu}} {
+		if r.wants(section.name) {
+			if err := section.measure(ctx, namespace, have); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
