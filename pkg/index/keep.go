@@ -24,7 +24,8 @@ func (v View) Kept(written Selector, releaseValue, mark string) iter.Seq[*Entry]
 			}
 		}
 		for e := range v.MatchingIn(written, "") {
-			if !e.Transient && !yield(e) {
+			// A hook that is a Deployment, say for a database, does not end.
+			if lasts := !e.Transient || v.Root(e).Kind.Adopts != nil; lasts && !yield(e) {
 				return
 			}
 		}

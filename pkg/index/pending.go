@@ -39,6 +39,10 @@ func (ns *namespace) reserve(o *Object, deadline time.Time) {
 // Expire drops the admitted writes whose deadline has passed: they failed.
 func (ix *Index) Expire(now time.Time) {
 	for _, name := range ix.Namespaces() {
+		var pending bool
+		if ix.Read(name, func(v View) { pending = len(v.ns.pending) > 0 }); !pending {
+			continue
+		}
 		ix.write(name, func(ns *namespace) {
 			for k := range ns.pending {
 				ns.settle(k, func(p *Entry) bool { return !p.expires.After(now) })

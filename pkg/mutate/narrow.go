@@ -76,7 +76,7 @@ func (n narrower) decide() Narrowing {
 		return asStored
 	case len(kept) > 0:
 		return narrowed
-	case n.stored != nil:
+	case n.stored != nil && (n.mark == "" || !n.rewritten()):
 		return asStored
 	}
 	if other := n.foreign(); other != nil {
@@ -110,7 +110,7 @@ func (n narrower) value(kept []*index.Entry) string {
 // back and reach another release. A selector that its author is changing goes
 // through, for the rules to judge: narrowed, it might be left with no pods.
 func (n narrower) asWritten() Narrowing {
-	if n.mark == "" || !n.written.Equal(n.stored.Written(n.key)) {
+	if n.mark == "" || n.rewritten() {
 		return Narrowing{}
 	}
 	other := n.foreign()
@@ -122,6 +122,9 @@ func (n narrower) asWritten() Narrowing {
 			"select the pods of %s (release %s). Give its own pods the label, or add %s to its annotation %s.",
 		n.object.Ref, n.release, n.key, n.mark, other.Ref, other.Release, other.Release.Value, index.ShareWithAnnotation)}
 }
+
+// rewritten reports whether the author is changing a narrowed selector.
+func (n narrower) rewritten() bool { return !n.written.Equal(n.stored.Written(n.key)) }
 
 // foreign returns the owner of some pods of another release that the author's
 // selector matches and is not meant to, or nil.

@@ -66,8 +66,14 @@ func (j *judge) remedy(c collision) string {
 	}
 
 	lacking := j.lacking(s, label)
-	if slices.ContainsFunc(lacking, func(e *index.Entry) bool { return e.Owner != nil || !e.Release.Known() }) {
-		return "Add to its selector a label that only its own pods have"
+	if i := slices.IndexFunc(lacking, func(e *index.Entry) bool { return e.Owner != nil }); i >= 0 {
+		return fmt.Sprintf("It also selects %s, which an operator controls and berth cannot label. "+
+			"Add to its selector a label that the other release's pods lack", lacking[i].Ref)
+	}
+	unowned := slices.DeleteFunc(slices.Clone(lacking), func(e *index.Entry) bool { return e.Release.Known() })
+	if len(unowned) > 0 {
+		return fmt.Sprintf("It also selects %s, of no known release. Name that release with the annotation %s, or add to the "+
+			"selector a label that only its own pods have", names(unowned), release.Annotation)
 	}
 	narrowable := j.policy.Mode == ModeEnforce && s.Kind.Narrowable() && s.ShareWith == "" &&
 		!s.Selector.Empty() && !j.view.NamesRelease(*s.Selector, s.Release.Value)
@@ -80,11 +86,15 @@ func (j *judge) remedy(c collision) string {
 		}
 		return fmt.Sprintf("Add %s to its selector", label)
 	}
-	names := make([]string, len(lacking))
-	for i, e := range lacking {
-		names[i] = e.Ref.String()
+	return fmt.Sprintf("Add %s to the pods of %s and then to its selector", label, names(lacking))
+}
+
+func names(entries []*index.Entry) string {
+	all := make([]string, len(entries))
+	for i, e := range entries {
+		all[i] = e.String()
 	}
-	return fmt.Sprintf("Add %s to the pods of %s and then to its selector", label, list(names, ", "))
+	return list(all, ", ")
 }
 
 // lacking returns the workloads and Pods that s must keep and that, themselves

@@ -34,7 +34,11 @@ func TestMessages(t *testing.T) {
 		"where berth does not narrow": {write: blue, among: objects{service, red}, policy: validate.Policy{Mode: validate.ModeValidate},
 			want: traffic + `Add instance=red to the pods of Deployment "red" and then to its selector` + share},
 		"an operator's pods": {write: blue, among: objects{service, red.Operated()},
-			want: traffic + `Add to its selector a label that only its own pods have` + share},
+			want: traffic + `It also selects Deployment "red", which an operator controls and berth cannot label. ` +
+				`Add to its selector a label that the other release's pods lack` + share},
+		"unowned pods": {write: blue, among: objects{service, red, fixture.New(index.DaemonSet, "d", "app=w")},
+			want: traffic + `It also selects DaemonSet "d", of no known release. Name that release with the annotation berth.dev/release, ` +
+				`or add to the selector a label that only its own pods have` + share},
 		"no pods of its own": {write: blue, among: objects{service.Annotated(index.ShareWithAnnotation, "green")},
 			want: traffic + `Add instance=red to its selector and to its own pods, or annotate it with berth.dev/share-with=green,blue.`},
 		"a controlled Service": {write: blue, among: objects{service.Operated()},

@@ -21,9 +21,9 @@ func (j *judge) finding(c collision) Finding {
 	if c.present {
 		verb = verbs[1]
 	}
-	target, them := "the pods of "+pods.Ref.String(), "them"
+	target, them := "the pods of "+pods.String(), "them"
 	if pods.Kind == index.Pod {
-		target, them = pods.Ref.String(), "it"
+		target, them = pods.String(), "it"
 	}
 	selector := "selector " + clip(c.selector.Selector.String())
 	if c.selector.Selector.Empty() {
