@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/go-logr/logr"
@@ -84,8 +85,8 @@ func (c *Cluster) halt() {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for i := len(c.processes) - 1; i >= 0; i-- {
-		c.processes[i].Kill()
+	for _, p := range slices.Backward(c.processes) {
+		p.Kill()
 	}
 }
 
