@@ -83,11 +83,11 @@ func TestAStreamSurvivesWhatAnAPIServerMayDo(t *testing.T) {
 
 func TestModes(t *testing.T) {
 	api := func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != "/api/v1/namespaces/new" {
-			http.NotFound(w, r)
-			return
+		var item string
+		if r.URL.Path == "/api/v1/namespaces" && r.URL.Query().Get("fieldSelector") == "metadata.name=new" {
+			item = `{"metadata":{"labels":{"berth.dev/mode":"warn"}}}`
 		}
-		_, _ = io.WriteString(w, `{"metadata":{"labels":{"berth.dev/mode":"warn"}}}`)
+		_, _ = io.WriteString(w, `{"items":[`+item+`]}`)
 	}
 	everywhere, _ := newFeed(t, feed.Options{Mode: validate.ModeEnforce, Exempt: []string{"kube-system"}}, api)
 	confined, _ := newFeed(t, feed.Options{Mode: validate.ModeValidate, Namespaces: []string{"new"}}, api)

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
 
 	"github.com/berth-project/berth/pkg/validate"
@@ -51,8 +52,10 @@ func (m *Modes) Of(ctx context.Context, namespace string) (mode validate.Mode, w
 	label, known := m.namespaces[namespace]
 	m.mu.RUnlock()
 	if !known {
-		if raw, err := m.client.Get().AbsPath("/api/v1").Resource("namespaces").Name(namespace).DoRaw(ctx); err == nil {
-			label.value = labelOf(raw)
+		// A list of one needs no right that the watch does not.
+		one := fields.OneTermEqualSelector("metadata.name", namespace).String()
+		if raw, err := m.client.Get().AbsPath(namespacesPath).Param("fieldSelector", one).DoRaw(ctx); err == nil {
+			label.value = labelOf([]byte(gjson.GetBytes(raw, "items.0").Raw))
 		}
 	}
 	if label.value == "" {
