@@ -86,6 +86,8 @@ describe() {
   esac
 }
 
+prefix() { echo "$tools/.conda/${package/=/-}"; }
+
 # usable succeeds if bin/tools has the tool in a fitting version, and sets version.
 # It runs the tool as the tests do, with an empty HOME, which rules out the shims
 # of version managers.
@@ -93,6 +95,11 @@ usable() {
   local said
   # shellcheck disable=SC2086 # ask holds several words.
   said=$(env -i PATH="$PATH" HOME="$scratch" "$tools/$name" $ask 2>&1) || return 1
+  # A package's version is known, and some builds do not report theirs.
+  if [[ $tools/$name -ef $(prefix)/bin/$program ]]; then
+    version=${package#*=}
+    return 0
+  fi
   [[ $said =~ [0-9]+\.[0-9]+\.[0-9]+ ]] || return 1
   version=${BASH_REMATCH[0]}
   # shellcheck disable=SC2053 # fits is a pattern.
@@ -122,7 +129,8 @@ from_machine() {
 }
 
 from_conda() {
-  local prefix=$tools/.conda/${package/=/-}
+  local prefix
+  prefix=$(prefix)
   [[ -n $package ]] && command -v micromamba >/dev/null || return 1
   if [[ ! -x $prefix/bin/$program ]]; then
     say "installing $package from conda-forge"

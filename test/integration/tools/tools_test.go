@@ -140,6 +140,20 @@ func TestTheMachinesProgramsAreUsedIfTheyFit(t *testing.T) {
 	m.wantTool("kubectl", "1.34.3")
 }
 
+func TestACondaPackageNeedNotReportItsVersion(t *testing.T) {
+	m := newMachine(t)
+	m.write("package", program("(devel) built with go1.26.2"))
+	m.write("path/micromamba", []byte(`#!/bin/sh
+while [ "$1" != --prefix ]; do shift; done
+mkdir -p "$2/bin" && mv "$HOME/package" "$2/bin/golangci-lint"
+`))
+	check(t, m.get("golangci-lint").Err)
+	if again := m.get("golangci-lint"); again.Err != nil || again.Stderr != "" {
+		t.Errorf("the second run was not silent: %+v", again)
+	}
+	m.wantTool("golangci-lint", "(devel) built with go1.26.2")
+}
+
 func TestFailuresNameTheCauseAndInstallNothing(t *testing.T) {
 	for _, test := range []struct{ name, tool, sums, want string }{
 		{"wrong checksum", "kubectl", "0%x", "kubectl has the SHA-256"},
