@@ -20,7 +20,7 @@ import (
 func BenchmarkWait(b *testing.B) {
 	ns := cluster.Namespace(b)
 	core := cluster.Client.CoreV1()
-	watcher, err := core.Pods(ns.Name).Watch(b.Context(), metav1.ListOptions{})
+	watcher, err := core.Pods(ns.Name).Watch(b.Context(), metav1.ListOptions{ResourceVersion: "0"})
 	check(b, err)
 	defer watcher.Stop()
 	await := func(text string) *corev1.Pod {
