@@ -79,6 +79,9 @@ func (n narrower) decide() Narrowing {
 	case n.stored != nil && (n.mark == "" || !n.rewritten()):
 		return asStored
 	}
+	if n.stored == nil && n.object.Added.Has(index.Narrow) {
+		return narrowed // It came narrowed, so its author knows.
+	}
 	if other := n.foreign(); other != nil {
 		narrowed.Warning = fmt.Sprintf("%s (release %s) is narrowed to %s, and so will not select the pods of %s (release %s). "+
 			"If it is meant to, annotate it with %s=%s.",

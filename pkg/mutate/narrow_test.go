@@ -60,6 +60,7 @@ func TestNarrowingTable(t *testing.T) {
 		"nothing to keep, on create":    {write: service, want: narrow},
 		"the same, cutting others off": {write: service, among: running(blue), want: narrow,
 			warning: `will not select the pods of Deployment "blue" (release blue). If it is meant to, annotate it with berth.dev/share-with=blue.`},
+		"the same, narrowed beforehand": {write: narrowed, among: running(blue), want: narrow},
 		"rewritten to match only others": {write: service, stored: service.Selecting("app=v").Marked(index.Narrow, "red"), among: running(blue), want: narrow,
 			warning: `will not select the pods of Deployment "blue"`},
 		"rewritten to match an operator's": {write: service, stored: service.Selecting("app=v").Marked(index.Narrow, "red"), among: objects{operated, blue}, want: wide},

@@ -59,7 +59,7 @@ func (j *judge) remedy(c collision) string {
 	switch {
 	case s.Selector.Mentions(j.key) || slices.Contains(slices.Collect(s.Selector.Releases()), s.Release.Value):
 		return "Give the other pods labels that name their own release"
-	case s.Kind.Role == index.RoleWorkload && (c.present || c.other == s):
+	case s.Kind.Role == index.RoleWorkload && (s.UID != "" && c.present || c.other == s):
 		return fmt.Sprintf("Create it anew with %s in its selector and pod template", label)
 	case s.Kind.Role == index.RoleWorkload:
 		return fmt.Sprintf("Add %s to its selector and pod template", label)
