@@ -69,7 +69,7 @@ func (w write) storedObject() *index.Object {
 
 func (h *Handlers) serve(name string, handle func(context.Context, write) admission.Response) http.Handler {
 	duration := h.Metrics.Duration.WithLabelValues(name)
-	webhook := &admission.Webhook{
+	webhook := &reviews{webhook: &admission.Webhook{
 		Handler: admission.HandlerFunc(func(ctx context.Context, request admission.Request) admission.Response {
 			w, answer := h.read(ctx, request)
 			if answer != nil {
@@ -79,7 +79,7 @@ func (h *Handlers) serve(name string, handle func(context.Context, write) admiss
 		}),
 		// The default builds a logger for each request, whether or not it logs.
 		LogConstructor: func(base logr.Logger, _ *admission.Request) logr.Logger { return base },
-	}
+	}}
 	return http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 		// Unlike a denial, an HTTP error leaves the outcome to the failure policy.
 		if err := h.Cluster.Synced(); err != nil {
@@ -87,7 +87,6 @@ func (h *Handlers) serve(name string, handle func(context.Context, write) admiss
 			return
 		}
 		began := time.Now()
-		rw.Header().Set("Content-Type", "application/json")
 		webhook.ServeHTTP(rw, r)
 		duration.Observe(time.Since(began).Seconds())
 	})

@@ -79,8 +79,9 @@ func TestOddRequestsGetAClearAnswer(t *testing.T) {
 		allowed bool
 		want    string
 	}{
-		"an empty body":       {"", false, "no request"},
-		"not JSON":            {"{nope", false, "parse error"},
+		"an empty body":       {"", false, "not an AdmissionReview: unexpected end"},
+		"not JSON":            {"{nope", false, "not an AdmissionReview: invalid character"},
+		"too large":           {strings.Repeat(" ", 8<<20), false, "too large"},
 		"no request":          {`{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview"}`, false, "no request"},
 		"no object":           {create(fixture.Object{Kind: index.Service}), false, "no object"},
 		"no old object":       {edited("CREATE", "UPDATE"), false, "no oldObject"},
@@ -95,6 +96,23 @@ func TestOddRequestsGetAClearAnswer(t *testing.T) {
 			if got.Allowed != c.allowed || !strings.Contains(got.Result.Message, c.want) || got.Patch != nil {
 				t.Errorf("%s to %s: allowed %v with %q and the patch %s", name, path, got.Allowed, got.Result.Message, got.Patch)
 			}
+		}
+	}
+}
+
+// Buffers are reused, so nothing of one review may show in the next, or in the index.
+func TestReviewsDoNotLeakIntoEachOther(t *testing.T) {
+	h := handlers(fixture.Index())
+	server, service := h.Handler(), fixture.Service("red", "app=w")
+	serve(server, "/validate", review(t, service, service.Marked(index.Narrow, "red").JSON, false))
+	serve(server, "/validate", review(t, fixture.Service("xxx", "xxx=x"), nil, true))
+	noOld := bytes.Replace(review(t, service, nil, false), []byte("CREATE"), []byte("UPDATE"), 1)
+	for want, body := range map[string][]byte{
+		"no oldObject": noOld,
+		`Service \"red\" (release red) would send traffic`: review(t, fixture.Deployment("blue", "app=w"), nil, false),
+	} {
+		if got := serve(server, "/validate", body).Body.String(); !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

@@ -40,13 +40,13 @@ func TestAStreamSurvivesWhatAnAPIServerMayDo(t *testing.T) {
 	}
 	event := func(kind, object string) string { return `{"type":"` + kind + `","object":` + object + "}\n" }
 	script := []struct{ query, answer string }{
-		{"limit=500", "<html>a proxy's page</html>"},
-		{"limit=500", list(`"resourceVersion":"2","continue":"next"`, service("a", "1"))},
+		{"limit=", "<html>a proxy's page</html>"},
+		{"limit=", list(`"resourceVersion":"2","continue":"next"`, service("a", "1"))},
 		{"continue=next", list(`"resourceVersion":"2"`, service("b", "2"))},
 		{"resourceVersion=2", event("ADDED", service("c", "3")) + event("DELETED", service("a", "4")) + `{"type":"ADD`},
 		{"resourceVersion=4", event("BOOKMARK", `{"metadata":{"resourceVersion":"9"}}`)},
 		{"resourceVersion=9", event("ERROR", `{"code":410,"message":"too old"}`)},
-		{"limit=500", list(`"resourceVersion":"20"`, service("c", "3"))},
+		{"limit=", list(`"resourceVersion":"20"`, service("c", "3"))},
 	}
 	ctx, stop := context.WithCancel(t.Context())
 	var mu sync.Mutex

@@ -21,14 +21,14 @@ import (
 )
 
 const (
-	pageSize     = "500"
+	pageSize     = "250"
 	pageTimeout  = 2 * time.Minute
 	watchTimeout = 5 * time.Minute
 	// absentRetry is how often an optional kind is looked for unprompted.
 	absentRetry = 5 * time.Minute
 )
 
-// store receives what a stream reads, as the API server's JSON.
+// store receives what a stream reads, as the API server's JSON, which it must not keep.
 type store interface {
 	// relist begins a full listing. Calling what it returns ends the listing,
 	// and drops what has not been put since.
@@ -96,50 +96,60 @@ func (s *stream) run(ctx context.Context) {
 // list returns the resourceVersion to watch from.
 func (s *stream) list(ctx context.Context) (string, error) {
 	sweep := s.store.relist()
-	var metadata metav1.ListMeta
-	for first := true; first || metadata.Continue != ""; first = false {
+	var p page
+	for first := true; first || p.Continue != ""; first = false {
 		var err error
-		if metadata, err = s.page(ctx, metadata.Continue); err != nil {
+		if p, err = s.next(ctx, p); err != nil {
 			return "", err
 		}
 	}
 	sweep()
 	s.synced.Store(true)
-	return metadata.ResourceVersion, nil
+	return p.ResourceVersion, nil
 }
 
-func (s *stream) page(ctx context.Context, token string) (metadata metav1.ListMeta, err error) {
+// page is what is left of a page once its items are stored.
+type page struct {
+	metav1.ListMeta
+	size int
+}
+
+func (s *stream) next(ctx context.Context, last page) (p page, err error) {
 	s.pages <- struct{}{}
 	defer func() { <-s.pages }()
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
 	request := s.client.Get().AbsPath(s.path).Param("limit", pageSize)
-	if token != "" {
-		request.Param("continue", token)
+	if last.Continue != "" {
+		request.Param("continue", last.Continue)
 	}
 	body, err := request.Stream(ctx)
 	if err != nil {
-		return metadata, err
+		return p, err
 	}
 	defer body.Close()
 	var text strings.Builder
+	text.Grow(last.size + last.size/8)
 	if _, err := io.Copy(&text, body); err != nil {
-		return metadata, err
+		return p, err
 	}
+	p.size = text.Len()
+	var raw []byte
 	for key, value := range gjson.Parse(text.String()).ForEach {
 		switch {
 		case key.Str == "metadata":
-			err = json.Unmarshal([]byte(value.Raw), &metadata)
+			err = json.Unmarshal([]byte(value.Raw), &p.ListMeta)
 		case key.Str == "items" && value.IsArray():
 			for _, item := range value.ForEach {
-				s.store.put([]byte(item.Raw))
+				raw = append(raw[:0], item.Raw...)
+				s.store.put(raw)
 			}
 		}
 	}
-	if metadata.ResourceVersion == "" {
-		return metadata, errors.Join(err, fmt.Errorf("the answer is not a list: %.80q", text.String()))
+	if p.ResourceVersion == "" {
+		return p, errors.Join(err, fmt.Errorf("the answer is not a list: %.80q", text.String()))
 	}
-	return metadata, err
+	return p, err
 }
 
 // watch returns the resourceVersion to go on from, or "" if the API server has

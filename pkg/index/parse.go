@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"github.com/tidwall/gjson"
 
@@ -31,8 +32,12 @@ type Document struct {
 // Parse reads an object from raw, which must be well-formed JSON. It skips
 // what berth has no use for, and so is many times cheaper than decoding.
 // An error names the field at fault.
+//
+// raw is not copied, and must not change while the Document, or text that its
+// JSON method returned, is in use. The Object may outlive both.
 func Parse(kind *Kind, raw []byte, labelKey string) (*Document, error) {
-	d := &Document{Object: &Object{Ref: Ref{Kind: kind}}, Raw: raw, root: gjson.ParseBytes(raw)}
+	text := unsafe.String(unsafe.SliceData(raw), len(raw))
+	d := &Document{Object: &Object{Ref: Ref{Kind: kind}}, Raw: raw, root: gjson.Parse(text)}
 	if !d.root.IsObject() {
 		return nil, errors.New("the object is not a JSON object")
 	}

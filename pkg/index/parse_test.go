@@ -98,6 +98,24 @@ func TestParseTakesTheWaitsNearestToThePods(t *testing.T) {
 	}
 }
 
+func TestAnObjectOutlivesItsJSON(t *testing.T) {
+	for _, kind := range index.Kinds() {
+		o := fixture.New(kind, "x", "a=1").In("shop").Of("team/red").Marked(index.Stamp, "old").Set("metadata.uid", "1").Operated().
+			Annotated(index.ShareWithAnnotation, "blue").Annotated("berth.dev/wait-for", "job/a").Annotated("helm.sh/hook", "test")
+		if kind.Selector != "" && !kind.Flat {
+			o = o.Selecting("a=1,b in (2)")
+		}
+		describe := func(o *index.Object) string {
+			return fmt.Sprint(o.Ref, o.Namespace, o.UID, *o.Owner, o.Selector, o.Pods, o.Claimed.Name, o.Claimed.Value, o.Mark, o.Traits)
+		}
+		object := o.Doc().Object
+		before := describe(object)
+		if clear(o.JSON); describe(object) != before {
+			t.Errorf("%s became %q", before, describe(object))
+		}
+	}
+}
+
 func TestParseNamesTheFieldAtFault(t *testing.T) {
 	for raw, want := range map[string]string{
 		`[]`:                                 `the object is not a JSON object`,
