@@ -59,15 +59,14 @@ func New(config *rest.Config, ix *index.Index, o Options) (*Feed, error) {
 		return nil, fmt.Errorf("making the API client: %w", err)
 	}
 	f := &Feed{index: ix, client: client, Modes: newModes(client, o)}
-	pages := make(chan struct{}, 2)
 	namespaces := slices.Compact(slices.Sorted(slices.Values(o.Namespaces)))
 	if len(namespaces) == 0 {
 		namespaces = []string{metav1.NamespaceAll}
-		f.streams = append(f.streams, &stream{client: client, path: namespacesPath, store: f.Modes, pages: pages})
+		f.streams = append(f.streams, &stream{client: client, path: namespacesPath, store: f.Modes})
 	}
 	for _, namespace := range namespaces {
 		for _, kind := range index.Kinds() {
-			s := &stream{client: client, path: collection(kind, namespace), store: &objects{f, kind, namespace}, pages: pages}
+			s := &stream{client: client, path: collection(kind, namespace), store: &objects{f, kind, namespace}}
 			if kind.Optional {
 				s.wake = make(chan struct{}, 1)
 			}

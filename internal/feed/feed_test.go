@@ -41,6 +41,7 @@ func TestAStreamSurvivesWhatAnAPIServerMayDo(t *testing.T) {
 	event := func(kind, object string) string { return `{"type":"` + kind + `","object":` + object + "}\n" }
 	script := []struct{ query, answer string }{
 		{"limit=", "<html>a proxy's page</html>"},
+		{"limit=", `{"metadata":{"resourceVersion":"1"},"items":[{"metadata":`},
 		{"limit=", list(`"resourceVersion":"2","continue":"next"`, service("a", "1"))},
 		{"continue=next", list(`"resourceVersion":"2"`, service("b", "2"))},
 		{"resourceVersion=2", event("ADDED", service("c", "3")) + event("DELETED", service("a", "4")) + `{"type":"ADD`},

@@ -8,7 +8,6 @@ import (
 	"io"
 	"log/slog"
 	"math"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -21,7 +20,7 @@ import (
 )
 
 const (
-	pageSize     = "250"
+	pageSize     = "500"
 	pageTimeout  = 2 * time.Minute
 	watchTimeout = 5 * time.Minute
 	// absentRetry is how often an optional kind is looked for unprompted.
@@ -39,13 +38,11 @@ type store interface {
 
 // stream lists and watches one collection. An informer would decode every
 // object and hold the whole of its first list in memory; a stream holds one
-// page, undecoded.
+// object, undecoded.
 type stream struct {
 	client rest.Interface
 	path   string
 	store  store
-	// pages bounds the pages in memory across all streams.
-	pages chan struct{}
 	// wake is set for an optional collection, which counts as empty while it is
 	// not installed or not readable. It prompts another look.
 	wake chan struct{}
@@ -96,60 +93,36 @@ func (s *stream) run(ctx context.Context) {
 // list returns the resourceVersion to watch from.
 func (s *stream) list(ctx context.Context) (string, error) {
 	sweep := s.store.relist()
-	var p page
-	for first := true; first || p.Continue != ""; first = false {
+	var last metav1.ListMeta
+	for first := true; first || last.Continue != ""; first = false {
 		var err error
-		if p, err = s.next(ctx, p); err != nil {
+		if last, err = s.page(ctx, last.Continue); err != nil {
 			return "", err
 		}
 	}
 	sweep()
 	s.synced.Store(true)
-	return p.ResourceVersion, nil
+	return last.ResourceVersion, nil
 }
 
-// page is what is left of a page once its items are stored.
-type page struct {
-	metav1.ListMeta
-	size int
-}
-
-func (s *stream) next(ctx context.Context, last page) (p page, err error) {
-	s.pages <- struct{}{}
-	defer func() { <-s.pages }()
+func (s *stream) page(ctx context.Context, token string) (metav1.ListMeta, error) {
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
 	request := s.client.Get().AbsPath(s.path).Param("limit", pageSize)
-	if last.Continue != "" {
-		request.Param("continue", last.Continue)
+	if token != "" {
+		request.Param("continue", token)
 	}
 	body, err := request.Stream(ctx)
 	if err != nil {
-		return p, err
+		return metav1.ListMeta{}, err
 	}
 	defer body.Close()
-	var text strings.Builder
-	text.Grow(last.size + last.size/8)
-	if _, err := io.Copy(&text, body); err != nil {
-		return p, err
+	var list metav1.List
+	text, err := splitList(body, s.store.put)
+	if err == nil && (json.Unmarshal(text, &list) != nil || list.ResourceVersion == "") {
+		err = fmt.Errorf("the answer is not a whole list: %.80q", text)
 	}
-	p.size = text.Len()
-	var raw []byte
-	for key, value := range gjson.Parse(text.String()).ForEach {
-		switch {
-		case key.Str == "metadata":
-			err = json.Unmarshal([]byte(value.Raw), &p.ListMeta)
-		case key.Str == "items" && value.IsArray():
-			for _, item := range value.ForEach {
-				raw = append(raw[:0], item.Raw...)
-				s.store.put(raw)
-			}
-		}
-	}
-	if p.ResourceVersion == "" {
-		return p, errors.Join(err, fmt.Errorf("the answer is not a list: %.80q", text.String()))
-	}
-	return p, err
+	return list.ListMeta, err
 }
 
 // watch returns the resourceVersion to go on from, or "" if the API server has

@@ -52,6 +52,7 @@ func Run(ctx context.Context, o Options) error {
 	if err := o.Check(); err != nil {
 		return err
 	}
+	paceCollector()
 	s, err := newServer(o)
 	if err != nil {
 		return err
