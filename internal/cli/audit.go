@@ -41,6 +41,11 @@ The exit status is 0 if nothing would be refused, 1 if something would, and 2 on
 		if output.value != "table" {
 			warnOfUnreadable(cmd, inv)
 		}
+		// Two renders of one chart would otherwise pass without a word.
+		if n := inv.UnownedManifests(); n > 0 {
+			warn(cmd, "no release is named on "+terminal.Count(n, "object")+
+				", and a collision needs two releases; say whose the manifests are with -f RELEASE=PATH")
+		}
 		return verdict(findings, err)
 	}
 	return cmd

@@ -50,6 +50,17 @@ func (inv *Inventory) Get(ref index.Ref) *Item { return inv.items[ref] }
 // Len returns the number of objects.
 func (inv *Inventory) Len() int { return len(inv.items) }
 
+// UnownedManifests counts the uncontrolled objects from manifests that name no release.
+func (inv *Inventory) UnownedManifests() int {
+	n := 0
+	for _, item := range inv.items {
+		if item.Manifest != nil && item.Owner == nil && !item.Claimed.Known() {
+			n++
+		}
+	}
+	return n
+}
+
 // Add lays a manifest's object over the cluster's, so call it after AddCluster. The object keeps
 // the pods of the one that it replaces, and the release that an annotation gave that one. Where
 // two releases use one name both are kept, the second under a name that WrittenName undoes.
