@@ -120,7 +120,7 @@ test_waits() {
   sed "s|BUSYBOX_IMAGE|$busybox|" "$here/job.yaml" | k create -f - >/dev/null
   deploy_app after-job --set-string waitFor=job/migrate
   expect_held after-job
-  k exec job/migrate -- sh -c ': >/tmp/finish'
+  eventually "the Job is told to finish" k exec job/migrate -- sh -c ': >/tmp/finish'
   rolled_out after-job
   pass "after-job started once the Job had completed"
 
