@@ -16,7 +16,7 @@ func fromManual(t *testing.T, start string) []string {
 	if len(commands) != 1 {
 		t.Fatalf("docs/operations.md has %d commands that start with %q", len(commands), start)
 	}
-	return strings.Fields(commands[0])
+	return strings.Fields(strings.ReplaceAll(commands[0], "'", ""))
 }
 
 func TestEmergencySwitchAndLifeWithoutBerth(t *testing.T) {
@@ -25,7 +25,7 @@ func TestEmergencySwitchAndLifeWithoutBerth(t *testing.T) {
 	if probe := ns.Kubectl("create", "service", "clusterip", "probe", "--tcp=80", "--dry-run=server").Must(t); !strings.Contains(probe.Stderr, "berth.dev/release") {
 		t.Errorf("the probe of docs/install.md got no warning on how to give it a release: %s", probe.Stderr)
 	}
-	for _, release := range []string{"own-label", "server-side", "recreated", "helm3"} {
+	for _, release := range []string{"own-label", "server-side", "recreated", "stamped", "helm3"} {
 		helm := 4
 		if release == "helm3" {
 			helm = 3
@@ -36,6 +36,7 @@ func TestEmergencySwitchAndLifeWithoutBerth(t *testing.T) {
 	if sets := ns.Kubectl("get", "replicasets", "--selector=instance=own-label", "--output=name").Must(t).Stdout; strings.Count(sets, "\n") != 1 {
 		t.Errorf("taking the label over started a rollout:\n%s", sets)
 	}
+	deploy(ns, "web", "--set=waitFor=job/migrate").Must(t)
 
 	berth.Kill()
 	wantFailure(t, deploy(ns, "blocked", "--rollback-on-failure"), "failed calling webhook")
@@ -54,14 +55,26 @@ func TestEmergencySwitchAndLifeWithoutBerth(t *testing.T) {
 	check(t, cluster.SyncWebhooks(t.Context()))
 	deploy(ns, "unblocked").Must(t)
 
+	initContainers := ns.Kubectl("get", "deployment/web", "--output=jsonpath={.spec.template.spec.initContainers[*].name}")
+	before := initContainers.Must(t).Stdout
+	ns.Kubectl(fromManual(t, "patch deployment")...).Must(t)
+	if after := initContainers.Must(t).Stdout; before != "berth-wait" || after != "" {
+		t.Errorf("the manual's patch took the init containers from %q to %q", before, after)
+	}
+
 	// What the manual says of pins.
+	cli, err := testcluster.Build(t.Context(), "cmd/berth", t.TempDir())
+	check(t, err)
+	rendered := ns.Helm(4, "template", "stamped", app, "--set=revision=2").Must(t).Stdout
+	stamped := cluster.Command(cli, "stamp", "--release=stamped", "--live", "--namespace="+ns.Name).Stdin(rendered).Must(t).Stdout
+	ns.Apply(stamped, "--server-side", "--field-manager=helm")
 	wantFailure(t, deploy(ns, "server-side", "--set=revision=2"), "field is immutable")
 	if selector := ns.Kubectl("get", "service/server-side", "--output=jsonpath={.spec.selector}").Must(t).Stdout; selector != `{"app":"web"}` {
 		t.Errorf("after a server-side apply the Service selects %s", selector)
 	}
 	deploy(ns, "own-label", "--set=ownLabel=true,revision=2").Must(t)
 	ns.Helm(3, "upgrade", "helm3", app, "--set=revision=2").Must(t)
-	wantOwnPods(t, ns, "own-label", "helm3")
+	wantOwnPods(t, ns, "own-label", "stamped", "helm3")
 	ns.Kubectl("delete", "deployment/recreated", "--cascade=orphan").Must(t)
 	deploy(ns, "recreated", "--set=revision=2").Must(t)
 	if selector := ns.Kubectl("get", "deployment/recreated", "--output=jsonpath={.spec.selector.matchLabels}").Must(t).Stdout; selector != `{"app":"web"}` {
