@@ -78,7 +78,8 @@ certificates:
 # Every replica serves admission, and one of them also runs the controllers.
 replicas: 2
 
-# Memory grows with the number of pods and workloads. The memory limit is also the server's GOMEMLIMIT.
+# The request suits 5,000 Services and as many workloads, and the limit 150,000 Pods; see docs/performance.md.
+# The memory limit is also the server's GOMEMLIMIT.
 # There is no CPU limit, because throttling would delay writes.
 resources:
   requests:

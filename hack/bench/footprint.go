@@ -28,6 +28,10 @@ func (r *rig) footprint(ctx context.Context, namespace string, size int) error {
 		}
 		starts = append(starts, took)
 	}
+	busy, err := meter{Berth: berth}.cpuTime(ctx)
+	if err != nil {
+		return err
+	}
 	webhook := load.NewWebhook(r.CA, berth.Addr)
 	calls, err := r.calls(ctx, webhook, probes(namespace))
 	if err != nil {
@@ -38,6 +42,7 @@ func (r *rig) footprint(ctx context.Context, namespace string, size int) error {
 	}
 	r.out.heading(fmt.Sprintf("Footprint, %d Services and as many Deployments", size), "")
 	r.out.limit("Start to ready, median of 3", "%.2f s", percentile(starts, 50).Seconds(), 3)
+	r.out.note("berth's own CPU time in the last start: %.2f s", busy.Seconds())
 	return r.memory(ctx, berth, 64)
 }
 

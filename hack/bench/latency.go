@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/berth-project/berth/internal/testcluster"
@@ -97,18 +99,54 @@ func (r *rig) throughAPI(ctx context.Context, berth *testcluster.Berth, namespac
 	}
 	r.out.heading("A write through the API server, "+where, "do-nothing")
 	fewest := r.count(200)
-	for _, p := range probes(namespace) {
+	all := probes(namespace)
+	for _, p := range all {
+		if !p.refused {
+			stamped, err := r.stamped(ctx, p)
+			if err != nil {
+				return err
+			}
+			all = append(all, stamped)
+		}
+	}
+	for _, p := range all {
+		name := p.kind() + ", " + p.verdict()
+		if p.stamped {
+			name += " with no patch"
+		}
 		samples, err := r.interleave(r.count(200),
 			func() (time.Duration, error) { return r.write(ctx, p, "berth") },
 			func() (time.Duration, error) { return r.write(ctx, p, "noop") })
 		if err != nil {
 			return err
 		}
-		r.out.ratio(p.kind()+", "+p.verdict()+", p50", percentile(samples[0], 50), percentile(samples[1], 50), 1.1)
+		r.out.ratio(name+", p50", percentile(samples[0], 50), percentile(samples[1], 50), 1.1)
 		fewest = min(fewest, len(samples[0]))
 	}
 	r.out.note("at least %d samples a row; refusals are dry runs for both, so that neither stores anything", fewest)
 	return nil
+}
+
+// stamped returns a probe that needs no patch. The do-nothing webhook never sends
+// one, so this tells berth's own cost from the API server's for applying a patch.
+func (r *rig) stamped(ctx context.Context, p probe) (probe, error) {
+	mutated := p.object.DeepCopyObject().(client.Object)
+	mutated.GetLabels()[routeLabel] = "berth"
+	if err := r.Objects.Create(ctx, mutated, client.DryRunAll); err != nil {
+		return p, err
+	}
+	p.object, p.stamped = p.object.DeepCopyObject().(client.Object), true
+	p.object.SetAnnotations(mutated.GetAnnotations())
+	switch object := p.object.(type) {
+	case *corev1.Service:
+		object.Spec.Selector = mutated.(*corev1.Service).Spec.Selector
+	case *appsv1.Deployment:
+		spec := mutated.(*appsv1.Deployment).Spec
+		object.Spec.Selector, object.Spec.Template.Labels = spec.Selector, spec.Template.Labels
+	default:
+		return p, fmt.Errorf("cannot stamp a %T", object)
+	}
+	return p, nil
 }
 
 // write times the creation of a probe's object by way of one webhook, and undoes it.
@@ -130,7 +168,7 @@ func (r *rig) write(ctx context.Context, p probe, webhook string) (time.Duration
 		return 0, fmt.Errorf("%s gave the wrong verdict on a %s that berth must have %s", webhook, p.kind(), p.verdict())
 	case p.refused:
 		return took, nil
-	case (object.GetAnnotations()["berth.dev/added"] != "") != (webhook == "berth"):
+	case !p.stamped && (object.GetAnnotations()["berth.dev/added"] != "") != (webhook == "berth"):
 		return 0, fmt.Errorf("the %s did not go by way of %s alone", p.kind(), webhook)
 	}
 	return took, r.Objects.Delete(ctx, object)

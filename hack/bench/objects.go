@@ -105,6 +105,8 @@ func (r *rig) createWith(ctx context.Context, object client.Object, options ...c
 
 // probe is a write whose cost is measured.
 type probe struct {
+	// stamped is true if the object already has all that berth would add.
+	stamped bool
 	object  client.Object
 	refused bool
 }
@@ -130,5 +132,5 @@ func probes(namespace string) []probe {
 	wide.Name = "wide"
 	lookalike := deployment(load.Release{Namespace: namespace, Name: "lookalike"}, load.Labels{"app": "old-a"})
 	allowed := allowedProbes(namespace, "probe", load.Labels{"app": "probe"})
-	return []probe{allowed[0], {wide, true}, allowed[1], {lookalike, true}}
+	return []probe{allowed[0], {object: wide, refused: true}, allowed[1], {object: lookalike, refused: true}}
 }

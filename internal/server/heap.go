@@ -9,8 +9,8 @@ import (
 
 // The heap may grow by the larger of these before it is collected.
 const (
-	headroomBytes   = 8 << 20
-	headroomPercent = 40
+	headroomBytes   = 5 << 20
+	headroomPercent = 30
 )
 
 // paceCollector sets GOGC after each collection, unless the user has set it.
