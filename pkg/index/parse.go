@@ -217,7 +217,9 @@ func (d *Document) readState(status gjson.Result, ownedByWorkload bool) {
 	case Job:
 		d.Idle, d.TTL = isTrue("Complete") || isTrue("Failed"), d.spec.Get("ttlSecondsAfterFinished").Type == gjson.Number
 	case ReplicaSet:
-		d.Idle = ownedByWorkload && d.spec.Get("replicas").Raw == "0"
+		// The hash tells a Deployment's past revision even after it is orphaned.
+		_, revision := d.Pods.Get("pod-template-hash")
+		d.Idle = (ownedByWorkload || revision) && d.spec.Get("replicas").Raw == "0"
 	case Service:
 		d.Idle, d.UnreadyEndpoints = d.spec.Get("type").Str == "ExternalName", d.spec.Get("publishNotReadyAddresses").Bool()
 	}

@@ -71,6 +71,7 @@ func TestParseWhatIsIdle(t *testing.T) {
 		"a complete Job":          {job.Condition("Complete", "True"), true},
 		"a failed Job":            {job.Condition("Failed", "True"), true},
 		"an emptied ReplicaSet":   {empty.OwnedBy(fixture.Deployment("x", "a=1")), true},
+		"the same, orphaned":      {empty.Pods("a=1,pod-template-hash=abc"), true},
 		"a bare one, scaled to 0": {empty, false},
 		"an ExternalName Service": {fixture.Service("x", "a=1").Set("spec.type", "ExternalName"), true},
 	} {

@@ -20,7 +20,11 @@ import (
 // it if any of their states has no ready endpoint.
 func (s shop) alwaysServed(service string) {
 	ctx, stop := context.WithCancel(context.Background())
-	changes, err := cluster.Client.DiscoveryV1().EndpointSlices(s.Name).Watch(ctx, metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + service})
+	changes, err := cluster.Client.DiscoveryV1().EndpointSlices(s.Name).Watch(ctx, metav1.ListOptions{
+		LabelSelector: discoveryv1.LabelServiceName + "=" + service,
+		// From the API server's cache as it is: a quiet one may never catch up with etcd's revision.
+		ResourceVersion: "0",
+	})
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -30,6 +34,9 @@ func (s shop) alwaysServed(service string) {
 		for change := range changes.ResultChan() {
 			slice, ok := change.Object.(*discoveryv1.EndpointSlice)
 			if !ok {
+				if ctx.Err() == nil {
+					s.t.Errorf("the watch on %s ended: %v", service, change.Object)
+				}
 				continue
 			}
 			n++
