@@ -155,7 +155,7 @@ func TestAnOldWorkloadIsPinnedByOrphaningIt(t *testing.T) {
 	upgraded := fixture.Deployment("red", "app=w").Image("app:2")
 	s.apply(upgraded)
 	s.becomes("service/red", narrowing, "red")
-	s.becomes("pods", "{.items[*].metadata.labels.instance}", "red")
+	s.becomes("pods", "{.items[*].status.phase} {.items[*].metadata.labels.instance}", "Running red")
 	pod := s.get("pods", "{.items[*].metadata.uid}")
 	s.kubectl("delete", "deployment/red", "--cascade=orphan")
 	s.apply(upgraded)
@@ -204,11 +204,11 @@ func TestAnExistingCollisionBlocksNothing(t *testing.T) {
 	s.contains(s.kubectl("annotate", "service/red", "note=x").Stderr, crossing)
 	s.kubectl("scale", "deployment/red", "--replicas=2")
 	s.kubectl("rollout", "undo", "deployment/blue")
-	s.kubectl("delete", "deployment/blue", "service/blue", "job/hook")
-	s.serves("red", "red-", "red-")
 	if events := s.event("red", "Collision"); len(events) != 2 {
 		t.Errorf("want one Event for the Service and one for the Deployment, got %q", events)
 	}
+	s.kubectl("delete", "deployment/blue", "service/blue", "job/hook")
+	s.serves("red", "red-", "red-")
 }
 
 func TestAServiceThatOnlyOthersServeKeepsItsEndpoints(t *testing.T) {
