@@ -46,12 +46,7 @@ func BenchmarkHandlers(b *testing.B) {
 	}
 	run("do-nothing", nothing)
 	for _, size := range []int{100, 5000} {
-		ix := fixture.Index()
-		for i := range size {
-			name := fmt.Sprint("r", i)
-			ix.Put(fixture.Service(name, "app=w").Marked(index.Narrow, name).Doc().Object)
-			ix.Put(fixture.Deployment(name, "app=w").Marked(index.Stamp|index.Pin, name).Doc().Object)
-		}
+		ix := fixture.Releases(size)
 		run(fmt.Sprint(size), handlers(ix).Handler())
 	}
 }

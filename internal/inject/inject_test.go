@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/yaml"
 
+	"github.com/berth-project/berth/internal/fixture"
 	"github.com/berth-project/berth/pkg/index"
 )
 
@@ -21,16 +22,7 @@ func options(image string) Options {
 
 func parse(t testing.TB, text string) *index.Document {
 	t.Helper()
-	raw, err := yaml.YAMLToJSON([]byte(text))
-	if err != nil {
-		t.Fatal(err)
-	}
-	kind := index.LookupVersioned(gjson.GetBytes(raw, "apiVersion").Str, gjson.GetBytes(raw, "kind").Str)
-	doc, err := index.Parse(kind, raw, index.DefaultLabelKey)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return doc
+	return fixture.Parse(text)
 }
 
 // edit applies a JSON merge patch, written as YAML, or a JSON patch, written as a YAML list.

@@ -7,9 +7,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/tidwall/gjson"
-	"sigs.k8s.io/yaml"
 
+	"github.com/berth-project/berth/internal/fixture"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 )
@@ -46,16 +45,7 @@ func parse(t *testing.T, text string) *index.Document {
 	if text == "" {
 		return nil
 	}
-	raw, err := yaml.YAMLToJSON([]byte(text))
-	if err != nil {
-		t.Fatal(err)
-	}
-	kind := index.LookupVersioned(gjson.GetBytes(raw, "apiVersion").Str, gjson.GetBytes(raw, "kind").Str)
-	doc, err := index.Parse(kind, raw, index.DefaultLabelKey)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return doc
+	return fixture.Parse(text)
 }
 
 func indexOf(t *testing.T, objects ...string) *index.Index {

@@ -11,12 +11,7 @@ import (
 // Every object shares the pair app=w, which must cost a look-up nothing.
 func BenchmarkIndex(b *testing.B) {
 	for _, size := range []int{100, 5000} {
-		ix := fixture.Index()
-		for i := range size {
-			name := fmt.Sprint("r", i)
-			ix.Put(fixture.Service(name, "app=w").Marked(index.Narrow, name).Doc().Object)
-			ix.Put(fixture.Deployment(name, "app=w").Marked(index.Stamp|index.Pin, name).Doc().Object)
-		}
+		ix := fixture.Releases(size)
 		deployment := fixture.Deployment("r7", "app=w").Marked(index.Stamp|index.Pin, "r7")
 		o, pod := deployment.Doc().Object, deployment.Pod("p").Doc().Object
 		count := func(entries func(func(*index.Entry) bool)) {

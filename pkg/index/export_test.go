@@ -10,3 +10,11 @@ func (ix *Index) Footprint() int {
 	}
 	return n
 }
+
+// Count returns how many objects the entry stands for.
+func (e *Entry) Count() int {
+	if e.siblings == nil {
+		return 1
+	}
+	return len(e.siblings.names)
+}

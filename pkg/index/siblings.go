@@ -47,11 +47,3 @@ func (ns *namespace) leave(e *Entry, name string) bool {
 	}
 	return true
 }
-
-// Count returns how many objects the entry stands for.
-func (e *Entry) Count() int {
-	if e.siblings == nil {
-		return 1
-	}
-	return len(e.siblings.names)
-}
