@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/berth-project/berth/internal/testcluster/load"
+	"github.com/berth-project/berth/internal/testing/load"
 )
 
 // call is one review, ready to be sent straight to a webhook again and again.

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/berth-project/berth/internal/testcluster"
-	"github.com/berth-project/berth/internal/testcluster/load"
+	"github.com/berth-project/berth/internal/testing/load"
+	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
 const originalPodSuffix = "pod00"

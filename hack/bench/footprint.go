@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/berth-project/berth/internal/testcluster"
-	"github.com/berth-project/berth/internal/testcluster/load"
+	"github.com/berth-project/berth/internal/testing/load"
+	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
 func (r *rig) footprint(ctx context.Context, namespace string, size int) error {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/berth-project/berth/internal/testcluster"
-	"github.com/berth-project/berth/internal/testcluster/load"
+	"github.com/berth-project/berth/internal/testing/load"
+	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
 const (

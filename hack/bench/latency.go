@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/berth-project/berth/internal/testcluster"
-	"github.com/berth-project/berth/internal/testcluster/load"
+	"github.com/berth-project/berth/internal/testing/load"
+	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
 // trial makes one request and returns how long the measured part of it took.

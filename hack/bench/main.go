@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/berth-project/berth/internal/testcluster"
+	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
 const sectionHelp = `comma-separated sections to run:

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/berth-project/berth/internal/testcluster"
-	"github.com/berth-project/berth/internal/testcluster/load"
+	"github.com/berth-project/berth/internal/testing/load"
+	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
 // race sends the two halves of each colliding pair to two replicas at once.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/berth-project/berth/internal/testcluster"
-	"github.com/berth-project/berth/internal/testcluster/load"
+	"github.com/berth-project/berth/internal/testing/load"
+	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
 // idleTime outlasts the controller's periodic pass over the index.

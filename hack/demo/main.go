@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/berth-project/berth/internal/testcluster"
+	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
 // waitImage is never pulled, since no container runs.

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/berth-project/berth/internal/testcluster"
+	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
 // tools maps the commands that the user sees to the programs in bin/tools.

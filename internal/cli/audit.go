@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/berth-project/berth/internal/audit"
-	"github.com/berth-project/berth/internal/report"
-	"github.com/berth-project/berth/internal/terminal"
+	"github.com/berth-project/berth/internal/cli/audit"
+	"github.com/berth-project/berth/internal/cli/report"
+	"github.com/berth-project/berth/internal/cli/terminal"
 )
 
 func newAudit(g *globals) *cobra.Command {

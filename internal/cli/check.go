@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/berth-project/berth/internal/chartcheck"
-	"github.com/berth-project/berth/internal/report"
-	"github.com/berth-project/berth/internal/terminal"
+	"github.com/berth-project/berth/internal/cli/chartcheck"
+	"github.com/berth-project/berth/internal/cli/report"
+	"github.com/berth-project/berth/internal/cli/terminal"
 )
 
 func newCheck(g *globals) *cobra.Command {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/berth-project/berth/internal/terminal"
+	"github.com/berth-project/berth/internal/cli/terminal"
 	"github.com/berth-project/berth/internal/version"
 )
 

@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/berth-project/berth/internal/inventory"
-	"github.com/berth-project/berth/internal/terminal"
+	"github.com/berth-project/berth/internal/cli/inventory"
+	"github.com/berth-project/berth/internal/cli/terminal"
 	"github.com/berth-project/berth/pkg/index"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/berth-project/berth/internal/inventory"
+	"github.com/berth-project/berth/internal/cli/inventory"
 	"github.com/berth-project/berth/internal/manifest"
 	"github.com/berth-project/berth/pkg/release"
 )

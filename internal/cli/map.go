@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/berth-project/berth/internal/releasemap"
-	"github.com/berth-project/berth/internal/terminal"
+	"github.com/berth-project/berth/internal/cli/releasemap"
+	"github.com/berth-project/berth/internal/cli/terminal"
 )
 
 func newMap(g *globals) *cobra.Command {

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/berth-project/berth/internal/inventory"
+	"github.com/berth-project/berth/internal/cli/inventory"
+	"github.com/berth-project/berth/internal/cli/stamp"
+	"github.com/berth-project/berth/internal/cli/terminal"
 	"github.com/berth-project/berth/internal/manifest"
-	"github.com/berth-project/berth/internal/stamp"
-	"github.com/berth-project/berth/internal/terminal"
 	"github.com/berth-project/berth/pkg/release"
 )
 

@@ -6,7 +6,7 @@ import (
 	"runtime/metrics"
 	"testing"
 
-	"github.com/berth-project/berth/internal/testcluster"
+	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
 func TestTheCollectorsPaceFollowsTheHeap(t *testing.T) {

@@ -23,13 +23,13 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
 
-	"github.com/berth-project/berth/internal/admission"
-	"github.com/berth-project/berth/internal/controller"
-	"github.com/berth-project/berth/internal/feed"
-	"github.com/berth-project/berth/internal/inject"
-	"github.com/berth-project/berth/internal/metrics"
-	"github.com/berth-project/berth/internal/verdict"
+	"github.com/berth-project/berth/internal/kube"
+	"github.com/berth-project/berth/internal/server/admission"
+	"github.com/berth-project/berth/internal/server/controller"
+	"github.com/berth-project/berth/internal/server/metrics"
 	"github.com/berth-project/berth/internal/version"
+	"github.com/berth-project/berth/internal/waits/inject"
+	"github.com/berth-project/berth/internal/waits/verdict"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 )
@@ -38,7 +38,7 @@ type server struct {
 	options      Options
 	config       *rest.Config
 	metrics      *metrics.Metrics
-	feed         *feed.Feed
+	feed         *kube.Feed
 	certificates *certwatcher.CertWatcher
 	handlers     *admission.Handlers
 	// controllers run while this replica leads.
@@ -82,7 +82,7 @@ func newServer(o Options) (*server, error) {
 		return nil, fmt.Errorf("reading the certificate in --cert-dir: %w", err)
 	}
 	s.certificates.RegisterCallback(func(c tls.Certificate) { s.metrics.CertificateExpiry.Set(float64(c.Leaf.NotAfter.Unix())) })
-	if s.feed, err = feed.New(config, ix, feed.Options{Namespaces: o.Namespaces, Exempt: o.Exempt, Mode: validate.Mode(o.Mode)}); err != nil {
+	if s.feed, err = kube.New(config, ix, kube.Options{Namespaces: o.Namespaces, Exempt: o.Exempt, Mode: validate.Mode(o.Mode)}); err != nil {
 		return nil, err
 	}
 	core, err := corev1client.NewForConfig(config)

@@ -11,7 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/berth-project/berth/internal/fixture"
+	"github.com/berth-project/berth/internal/testing/fixture"
 	"github.com/berth-project/berth/pkg/index"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/berth-project/berth/internal/fixture"
+	"github.com/berth-project/berth/internal/testing/fixture"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/mutate"
 )

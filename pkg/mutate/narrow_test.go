@@ -3,7 +3,7 @@ package mutate_test
 import (
 	"testing"
 
-	"github.com/berth-project/berth/internal/fixture"
+	"github.com/berth-project/berth/internal/testing/fixture"
 	"github.com/berth-project/berth/pkg/index"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	merge "github.com/evanphx/json-patch/v5"
 
-	"github.com/berth-project/berth/internal/fixture"
+	"github.com/berth-project/berth/internal/testing/fixture"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 )

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/berth-project/berth/internal/testcluster"
+	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
 // The benchmark checks each verdict that it times, so it fails on a wrong one.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/berth-project/berth/internal/chartcheck"
-	"github.com/berth-project/berth/internal/testcluster"
+	"github.com/berth-project/berth/internal/cli/chartcheck"
+	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
 func TestCheckGivesFixesThatWork(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/berth-project/berth/internal/corpus"
-	"github.com/berth-project/berth/internal/fixture"
+	"github.com/berth-project/berth/internal/testing/corpus"
+	"github.com/berth-project/berth/internal/testing/fixture"
 	"github.com/berth-project/berth/pkg/validate"
 )
 

@@ -19,7 +19,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/berth-project/berth/internal/testcluster"
+	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
 var cluster *testcluster.Cluster

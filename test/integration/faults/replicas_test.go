@@ -9,8 +9,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/berth-project/berth/internal/testcluster"
-	"github.com/berth-project/berth/internal/testcluster/load"
+	"github.com/berth-project/berth/internal/testing/load"
+	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
 var electing = testcluster.BerthOptions{Args: []string{"--leader-elect"}}

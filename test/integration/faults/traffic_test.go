@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/berth-project/berth/internal/testcluster"
-	"github.com/berth-project/berth/internal/testcluster/load"
+	"github.com/berth-project/berth/internal/testing/load"
+	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
 const writers = 4

@@ -5,8 +5,8 @@ package isolation_test
 import (
 	"testing"
 
-	"github.com/berth-project/berth/internal/fixture"
-	"github.com/berth-project/berth/internal/testcluster"
+	"github.com/berth-project/berth/internal/testing/fixture"
+	"github.com/berth-project/berth/internal/testing/testcluster"
 	"github.com/berth-project/berth/pkg/index"
 )
 

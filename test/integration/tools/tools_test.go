@@ -20,7 +20,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/berth-project/berth/internal/testcluster"
+	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
 // program returns a script that reports a version.

@@ -14,7 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/berth-project/berth/internal/testcluster"
+	"github.com/berth-project/berth/internal/testing/testcluster"
 	"github.com/berth-project/berth/pkg/wait"
 )
 

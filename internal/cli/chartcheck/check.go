@@ -1,0 +1,134 @@
+// Package chartcheck tells whether a Helm chart is safe to install twice in one namespace, and
+// what its templates lack if it is not.
+package chartcheck
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/berth-project/berth/internal/cli/audit"
+	"github.com/berth-project/berth/internal/cli/inventory"
+	"github.com/berth-project/berth/internal/manifest"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/release"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+// The names of the two releases.
+const (
+	First  = "alpha"
+	Second = "bravo"
+)
+
+// Result is the findings about the first release, which the second mirrors. The File of each is a template.
+type Result struct {
+	Findings []audit.Finding `json:"findings"`
+	Fixes    []Fix           `json:"fixes"`
+}
+
+// Fix is a line that a template needs.
+type Fix struct {
+	Template string `json:"template"`
+	// Object is the kind and the name that the template gives the first release.
+	Object string `json:"object"`
+	// Under is the field that the line belongs in.
+	Under string `json:"under"`
+	Line  string `json:"line"`
+	// Immutable is true if releases that exist cannot be upgraded to the fix in place.
+	Immutable bool `json:"immutable"`
+}
+
+// Run renders and audits the two releases.
+func Run(ctx context.Context, chart Chart, labelKey string, levels validate.Levels) (Result, error) {
+	manifests := inventory.Manifests{Namespace: chart.namespace(), LabelKey: labelKey}
+	for _, name := range []string{First, Second} {
+		rendered, err := chart.render(ctx, name)
+		if err != nil {
+			return Result{}, err
+		}
+		if len(rendered.Objects) == 0 {
+			return Result{}, fmt.Errorf("%s renders no objects with these values", chart.Ref)
+		}
+		if err := manifests.Add(rendered, release.Named(name)); err != nil {
+			return Result{}, err
+		}
+	}
+	inv := inventory.New(labelKey)
+	for _, item := range manifests.Items {
+		inv.Add(item)
+	}
+	result := Result{Findings: []audit.Finding{}, Fixes: []Fix{}}
+	for _, f := range audit.Run(inv, nil, levels) {
+		if subject := cmp.Or(f.Selector, f.Pods); subject.Release != Second {
+			result.addFinding(inv, f, audit.Item(inv, f.Namespace, subject))
+		}
+	}
+	for _, clash := range manifests.Clashes {
+		result.addClash(clash)
+	}
+	audit.Sort(result.Findings)
+	slices.SortStableFunc(result.Fixes, func(a, b Fix) int {
+		return cmp.Or(cmp.Compare(a.Template, b.Template), cmp.Compare(a.Object, b.Object), cmp.Compare(a.Under, b.Under))
+	})
+	result.Fixes = slices.Compact(result.Fixes)
+	return result, nil
+}
+
+// clusterAdvice is the end of a collision's message, which is for those who run the chart and cannot edit it.
+var clusterAdvice = regexp.MustCompile(`( matches (?:them|it)\.) .*`)
+
+func (r *Result) addFinding(inv *inventory.Inventory, f audit.Finding, subject *inventory.Item) {
+	f.File, f.Line = "", 0
+	if subject != nil {
+		f.File = subject.Manifest.Template
+	}
+	if subject != nil && f.Level != audit.Note && f.Pods.Release == Second {
+		f.Message = clusterAdvice.ReplaceAllString(f.Message, "$1")
+		r.confine(inv, subject)
+	}
+	r.Findings = append(r.Findings, f)
+}
+
+// confine adds the fixes that tie a selector, and the pods that it is for, to their release. They
+// use the label that Helm recommends, which works without berth.
+func (r *Result) confine(inv *inventory.Inventory, selector *inventory.Item) {
+	const line = release.InstanceLabel + ": {{ .Release.Name | quote }}"
+	label := index.Label{Key: release.InstanceLabel, Value: First}
+	if !selector.Selector.Labels.Has(label) && !selector.ImpliedSelector {
+		r.addFix(selector.Manifest, selector.Kind.MatchLabelsPath(), line, selector.Kind.FixedSelector)
+	}
+	inv.Index.Read(selector.Namespace, func(v index.View) {
+		for pods := range v.MatchingIn(*selector.Selector, First) {
+			if !pods.Pods.Has(label) {
+				r.addFix(inv.Get(pods.Ref).Manifest, pods.Kind.PodPath("metadata.labels"), line, false)
+			}
+		}
+	})
+}
+
+// addClash is lenient with hooks: Helm deletes the other release's copy, where it would refuse an ordinary object.
+func (r *Result) addClash(clash inventory.Clash) {
+	o := clash.First.Object
+	f := audit.NameClash(clash)
+	f.Level, f.File, f.Line = validate.Enforce, o.Template, 0
+	if gjson.GetBytes(o.JSON, `metadata.annotations.helm\.sh/hook`).Exists() {
+		f.Level = validate.Warn
+		f.Message = fmt.Sprintf("Releases %s and %s both have a hook %s named %q. Each would replace the other's.", First, Second, o.Kind, o.Name)
+	}
+	if o.Kind == "CustomResourceDefinition" || o.Kind == "APIService" {
+		f.Message += " Its name cannot change, so let a value leave it out of the second release."
+	} else {
+		r.addFix(o, "metadata", "name: {{ .Release.Name }}-"+o.Name, false)
+	}
+	r.Findings = append(r.Findings, f)
+}
+
+func (r *Result) addFix(o *manifest.Object, under, line string, immutable bool) {
+	r.Fixes = append(r.Fixes, Fix{o.Template, strings.TrimSuffix(o.Kind+"/"+o.Name, "/"), under, line, immutable})
+}

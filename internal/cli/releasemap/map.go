@@ -1,0 +1,137 @@
+// Package releasemap draws who selects whose pods, and who waits for whom.
+package releasemap
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/berth-project/berth/internal/cli/audit"
+	"github.com/berth-project/berth/internal/cli/inventory"
+	"github.com/berth-project/berth/internal/waits/waitrule"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+// Map is the namespaces in which there is anything to draw.
+type Map []namespace
+
+type namespace struct {
+	name     string
+	releases [][]*node // by name, with the objects of no release last
+}
+
+// node is an object that someone wrote, or that a controller unknown to berth made.
+type node struct {
+	validate.Party
+	id       int
+	selector string // of a Service, budget or policy
+	selects  []selection
+	waits    []waiting
+}
+
+type selection struct {
+	pods *node
+	// crosses is what the audit says. shared: it would, but for berth.dev/share-with.
+	crosses, shared bool
+}
+
+type waiting struct {
+	target    string
+	providers []*node
+}
+
+// New reads the map from an inventory.
+func New(inv *inventory.Inventory) Map {
+	var m Map
+	b := builder{inv: inv}
+	for _, name := range inv.Index.Namespaces() {
+		inv.Index.Read(name, func(v index.View) {
+			if releases := b.read(v); len(releases) > 0 {
+				m = append(m, namespace{name, releases})
+			}
+		})
+	}
+	return m
+}
+
+type builder struct {
+	inv   *inventory.Inventory
+	nodes map[*index.Entry]*node // of the namespace being read
+	count int
+}
+
+func (b *builder) node(e *index.Entry) *node {
+	if b.nodes[e] == nil {
+		b.count++
+		b.nodes[e] = &node{Party: validate.PartyOf(e), id: b.count}
+		b.nodes[e].Name = b.inv.WrittenName(e.Name)
+	}
+	return b.nodes[e]
+}
+
+func (b *builder) read(v index.View) [][]*node {
+	b.nodes = map[*index.Entry]*node{}
+	crossings := map[[2]validate.Party]bool{}
+	for _, f := range audit.Collisions(v, nil) {
+		crossings[[2]validate.Party{f.Selector, f.Pods}] = true
+	}
+	for _, e := range slices.SortedFunc(v.All(), audit.ByName) {
+		if !e.Active() || v.Root(e) != e || e.Selector == nil && (!e.HasPods || e.Owner != nil) {
+			continue
+		}
+		n := b.node(e)
+		if e.Selector == nil {
+			continue
+		}
+		isWorkload := e.Kind.Role == index.RoleWorkload
+		if !isWorkload {
+			n.selector = cmp.Or(e.Selector.String(), "every pod")
+		}
+		for _, pods := range audit.Roots(v, slices.Collect(v.Matching(*e.Selector))) {
+			s := selection{crosses: crossings[[2]validate.Party{validate.PartyOf(e), validate.PartyOf(pods)}]}
+			s.shared = !s.crosses && pods.Release.Value != e.Release.Value && e.Shares(pods.Release)
+			// That a workload selects its own pods goes without saying.
+			if !isWorkload || s.crosses || s.shared {
+				s.pods = b.node(pods)
+				n.selects = append(n.selects, s)
+			}
+		}
+	}
+	for _, edge := range waitrule.Edges(v) {
+		w := waiting{target: edge.Target.String()}
+		for _, provider := range edge.Providers {
+			w.providers = append(w.providers, b.node(provider))
+		}
+		n := b.node(edge.Waiter)
+		n.waits = append(n.waits, w)
+	}
+	return b.byRelease()
+}
+
+// byRelease puts what selects before what is selected.
+func (b *builder) byRelease() [][]*node {
+	kinds := index.Kinds()
+	entries := slices.SortedFunc(maps.Keys(b.nodes), func(x, y *index.Entry) int {
+		const last = "\xff"
+		return cmp.Or(cmp.Compare(cmp.Or(x.Release.Name, last), cmp.Or(y.Release.Name, last)),
+			cmp.Compare(slices.Index(kinds, x.Kind), slices.Index(kinds, y.Kind)), cmp.Compare(x.Name, y.Name))
+	})
+	var releases [][]*node
+	for i, e := range entries {
+		if i == 0 || e.Release.Name != entries[i-1].Release.Name {
+			releases = append(releases, nil)
+		}
+		releases[len(releases)-1] = append(releases[len(releases)-1], b.nodes[e])
+	}
+	return releases
+}
+
+func (n *node) String() string { return n.Kind + "/" + n.Name }
+
+func (n *node) owner() string {
+	if n.Release == "" {
+		return "no release"
+	}
+	return "release " + n.Release
+}

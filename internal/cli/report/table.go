@@ -1,0 +1,114 @@
+// Package report presents findings: as a table for people, and as JSON or SARIF for programs.
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/berth-project/berth/internal/cli/audit"
+	"github.com/berth-project/berth/internal/cli/terminal"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+// look is how a level is shown.
+type look struct {
+	word, sarif string
+	color       terminal.Color
+}
+
+func lookOf(level validate.Level) look {
+	switch level {
+	case validate.Enforce:
+		return look{"refuse", "error", terminal.Red}
+	case validate.Warn:
+		return look{"warn", "warning", terminal.Yellow}
+	default:
+		return look{"note", "note", terminal.Cyan}
+	}
+}
+
+// Table gives each finding a row, with its message and place beneath. The namespace has a column
+// only if there is more than one.
+func Table(s terminal.Style, findings []audit.Finding) string {
+	if len(findings) == 0 {
+		return ""
+	}
+	namespaces := slices.ContainsFunc(findings, func(f audit.Finding) bool { return f.Namespace != findings[0].Namespace })
+	rows := [][]string{{"LEVEL ", "RULE", "NAMESPACE", "SELECTOR", "PODS"}}
+	for _, f := range findings {
+		rows = append(rows, []string{lookOf(f.Level).word, string(f.Rule), cmp.Or(f.Namespace, "-"), Party(f.Selector), Party(f.Pods)})
+	}
+	widths := make([]int, len(rows[0]))
+	for i, row := range rows {
+		if !namespaces {
+			rows[i] = slices.Delete(row, 2, 3)
+		}
+		for column, cell := range rows[i] {
+			widths[column] = max(widths[column], utf8.RuneCountInString(cell))
+		}
+	}
+	var b strings.Builder
+	writeRow := func(row []string, first, rest terminal.Color) {
+		for column, cell := range row {
+			b.WriteString(s.Paint(first, cell))
+			if first = rest; column < len(row)-1 {
+				b.WriteString(strings.Repeat(" ", widths[column]-utf8.RuneCountInString(cell)+2))
+			}
+		}
+		b.WriteByte('\n')
+	}
+	writeRow(rows[0], terminal.Faint, terminal.Faint)
+	indent := strings.Repeat(" ", widths[0]+2)
+	for i, f := range findings {
+		writeRow(rows[i+1], lookOf(f.Level).color, terminal.Bold)
+		for _, line := range s.Wrap(f.Message, len(indent)) {
+			b.WriteString(indent + s.Paint(terminal.Plain, line) + "\n")
+		}
+		if f.Line > 0 {
+			b.WriteString(indent + s.Paint(terminal.Faint, fmt.Sprintf("%s:%d", f.File, f.Line)) + "\n")
+		} else if f.File != "" {
+			b.WriteString(indent + s.Paint(terminal.Faint, f.File) + "\n")
+		}
+		b.WriteByte('\n')
+	}
+	return b.String()
+}
+
+// Party writes an object as kubectl takes it, followed by its release.
+func Party(p validate.Party) string {
+	switch {
+	case p.Name == "":
+		return cmp.Or(p.Kind, "-")
+	case p.Release == "":
+		return p.Kind + "/" + p.Name
+	}
+	return fmt.Sprintf("%s/%s (%s)", p.Kind, p.Name, p.Release)
+}
+
+// Summary is the line that ends an audit.
+func Summary(s terminal.Style, findings []audit.Finding, objects int, namespaces []string) string {
+	counts := map[validate.Level]int{}
+	for _, f := range findings {
+		counts[f.Level]++
+	}
+	parts := []string{s.Paint(terminal.Green, "Nothing would be refused")}
+	if n := counts[validate.Enforce]; n > 0 {
+		parts[0] = s.Paint(terminal.Red, terminal.Count(n, "finding")+" would be refused")
+	}
+	if n := counts[validate.Warn]; n > 0 {
+		parts = append(parts, s.Paint(terminal.Yellow, terminal.Count(n, "warning")))
+	}
+	if n := counts[audit.Note]; n > 0 {
+		parts = append(parts, s.Paint(terminal.Cyan, terminal.Count(n, "note")))
+	}
+	scope := "Checked " + terminal.Count(objects, "object")
+	if len(namespaces) == 1 {
+		scope += " in namespace " + namespaces[0]
+	} else if len(namespaces) > 1 {
+		scope += " in " + terminal.Count(len(namespaces), "namespace")
+	}
+	return strings.Join(parts, ", ") + ". " + s.Paint(terminal.Faint, scope+".") + "\n"
+}

@@ -1,0 +1,130 @@
+// Package stamp does to a release's manifests what the webhook would do to its writes.
+package stamp
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gomodules.xyz/jsonpatch/v2"
+
+	"github.com/berth-project/berth/internal/cli/inventory"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/mutate"
+	"github.com/berth-project/berth/pkg/release"
+)
+
+// Stamper patches manifests.
+type Stamper struct {
+	Release release.Release
+	// Live holds the cluster's objects, or none for a first install. Stamping changes it.
+	Live *inventory.Inventory
+	Pin  bool
+	Warn func(message string)
+}
+
+// Stamp patches the manifest of each item. Pods come first and Services last, so that each
+// selector is judged by the pods that the whole release will have.
+func (s Stamper) Stamp(items []*inventory.Item) error {
+	kinds := index.Kinds()
+	items = slices.Clone(items)
+	slices.SortStableFunc(items, func(a, b *inventory.Item) int {
+		return cmp.Compare(slices.Index(kinds, b.Kind), slices.Index(kinds, a.Kind))
+	})
+	stored := make([]*inventory.Item, len(items))
+	for i, item := range items {
+		if item.Manifest.Name != "" {
+			stored[i] = s.Live.Get(item.Ref)
+		}
+	}
+	for i, item := range items {
+		if item.Owner == nil {
+			if err := s.identify(item, stored[i]); err != nil {
+				return err
+			}
+			if err := s.mutate(item, stored[i]); err != nil {
+				return err
+			}
+		}
+		if stored[i] != nil && (item.Kind == index.Job || item.Kind == index.Pod) {
+			item.Idle, item.Ready = stored[i].Idle, stored[i].Ready // an update does not run it again
+		}
+		s.Live.Add(item)
+	}
+	return nil
+}
+
+// identify annotates the object with its release, unless that is said already.
+func (s Stamper) identify(item, stored *inventory.Item) error {
+	says := func(o *inventory.Item) bool { return o != nil && o.Claimed.Value == s.Release.Value }
+	switch {
+	case item.Source == release.FromAnnotation && !says(item):
+		s.Warn(fmt.Sprintf("%s stays in release %s, which its annotation %s names.", item.Ref, item.Claimed, release.Annotation))
+		return nil
+	case says(item) && item.Annotated():
+		return nil
+	case says(stored) && stored.Source == release.FromAnnotation:
+		// An earlier run wrote it. Left out now, it would be removed from the cluster.
+	case says(stored) && (stored.Annotated() || says(item)):
+		item.Assign(s.Release)
+		return nil
+	}
+	op := jsonpatch.NewOperation("add", "/metadata/annotations", map[string]string{release.Annotation: s.Release.Name})
+	if strings.HasPrefix(item.JSON("metadata.annotations"), "{") {
+		op = jsonpatch.NewOperation("add", op.Path+"/"+strings.ReplaceAll(release.Annotation, "/", "~1"), s.Release.Name)
+	}
+	return s.patch(item, []jsonpatch.Operation{op})
+}
+
+func (s Stamper) mutate(item, stored *inventory.Item) error {
+	write := mutate.Write{New: item.Document}
+	if stored != nil {
+		write.Stored = stored.Document
+		if path := item.Kind.Template; path != "" {
+			write.TemplateChanges = func() bool { return templateChanges(item.JSON(path), stored.JSON(path), s.Live.Index.LabelKey()) }
+		}
+	}
+	var result mutate.Result
+	s.Live.Index.Read(item.Namespace, func(v index.View) {
+		if stored != nil || !servesOthers(v, item.Object) {
+			result = mutate.Mutate(v, write, mutate.Options{Add: true, Pin: s.Pin})
+		}
+	})
+	for _, warning := range result.Warnings {
+		s.Warn(s.Live.WrittenName(warning))
+	}
+	return s.patch(item, result.Patch)
+}
+
+// servesOthers reports whether o is a Service or budget for pods that are not in the release's
+// manifests, such as an operator's. The webhook narrows it in the hope that they follow, and takes
+// that back if they lack the label. A file gets no second chance.
+func servesOthers(v index.View, o *index.Object) bool {
+	if !o.Kind.Narrowable() || o.Selector == nil {
+		return false
+	}
+	for pods := range v.Kept(o.Written(v.LabelKey()), o.Claimed.Value, "") {
+		if pods.Hook == "" {
+			return false
+		}
+	}
+	return true
+}
+
+// patch changes the manifest, and reads the item from it again.
+func (s Stamper) patch(item *inventory.Item, ops []jsonpatch.Operation) error {
+	if len(ops) == 0 {
+		return nil
+	}
+	if err := item.Manifest.Patch(ops); err != nil {
+		return err
+	}
+	patched, err := inventory.Parse(item.Manifest, item.Namespace, s.Live.Index.LabelKey())
+	if err != nil {
+		return err
+	}
+	*item = *patched
+	item.Assign(s.Release)
+	return nil
+}

@@ -1,0 +1,177 @@
+// Package kube keeps the index and the namespaces' modes current from the API
+// server's watches, and reads and patches single objects.
+package kube
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+// Options say what to watch.
+type Options struct {
+	// Namespaces confines the feed, which then needs no cluster-wide rights.
+	// Empty means all.
+	Namespaces []string
+	// Exempt namespaces have the mode off, whatever their label says.
+	Exempt []string
+	// Mode is the mode of a namespace that has no label.
+	Mode validate.Mode
+}
+
+// Change is an object that the watch has reported.
+type Change struct {
+	index.Ref
+	// Raw is the object's JSON, or nil if it is gone. It must not be kept.
+	Raw []byte
+	// Object is what the index holds of it: nil if it is gone or unreadable.
+	Object *index.Object
+}
+
+// Feed fills an index.
+type Feed struct {
+	Modes *Modes
+
+	index     *index.Index
+	client    rest.Interface
+	streams   []*stream
+	observers []func(Change)
+}
+
+// New returns a feed for ix. Nothing is read before Run.
+func New(config *rest.Config, ix *index.Index, o Options) (*Feed, error) {
+	client, err := rawClient(config)
+	if err != nil {
+		return nil, fmt.Errorf("making the API client: %w", err)
+	}
+	f := &Feed{index: ix, client: client, Modes: newModes(client, o)}
+	namespaces := slices.Compact(slices.Sorted(slices.Values(o.Namespaces)))
+	if len(namespaces) == 0 {
+		namespaces = []string{metav1.NamespaceAll}
+		f.streams = append(f.streams, &stream{client: client, path: namespacesPath, store: f.Modes})
+	}
+	for _, namespace := range namespaces {
+		for _, kind := range index.Kinds() {
+			s := &stream{client: client, path: collection(kind, namespace), store: &objects{f, kind, namespace}}
+			if kind.Optional {
+				s.wake = make(chan struct{}, 1)
+			}
+			f.streams = append(f.streams, s)
+		}
+	}
+	return f, nil
+}
+
+// rawClient decodes nothing but errors. It has no rate limit of its own, since
+// an admission request may be waiting on it.
+func rawClient(config *rest.Config) (rest.Interface, error) {
+	scheme := runtime.NewScheme()
+	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
+	config = rest.CopyConfig(config)
+	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
+	config.QPS, config.DisableCompression = -1, true
+	return rest.UnversionedRESTClientFor(config)
+}
+
+func collection(kind *index.Kind, namespace string) string {
+	prefix := path.Join("/apis", kind.Group, kind.Version)
+	if kind.Group == "" {
+		prefix = path.Join("/api", kind.Version)
+	}
+	if namespace != metav1.NamespaceAll {
+		prefix = path.Join(prefix, "namespaces", namespace)
+	}
+	return path.Join(prefix, kind.Resource)
+}
+
+// Observe has fn called with every change, after the index has it, from several
+// goroutines. It must be called before Run.
+func (f *Feed) Observe(fn func(Change)) { f.observers = append(f.observers, fn) }
+
+// Run feeds the index until ctx ends.
+func (f *Feed) Run(ctx context.Context) {
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	for _, s := range f.streams {
+		wg.Go(func() { s.run(ctx) })
+	}
+	ticker := time.NewTicker(250 * time.Millisecond)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case now := <-ticker.C:
+			f.index.Expire(now)
+		}
+	}
+}
+
+// Synced returns nil once everything has been listed, and from then on.
+func (f *Feed) Synced() error {
+	for _, s := range f.streams {
+		if !s.synced.Load() {
+			return fmt.Errorf("berth is starting, and has not yet read %s", s.path)
+		}
+	}
+	return nil
+}
+
+// Expect tells the feed that a kind is in use, so that an optional one that was
+// installed after berth started is watched at once.
+func (f *Feed) Expect(kind *index.Kind) {
+	if !kind.Optional {
+		return
+	}
+	for _, s := range f.streams {
+		select {
+		case s.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// Confirm reads a witness from the API server and corrects the index with it.
+func (f *Feed) Confirm(ctx context.Context, w index.Witness) error {
+	_, err := f.correct(ctx, w, f.client.Get())
+	return err
+}
+
+// Touch sends an object the empty patch, for the webhook to do the rest: a
+// patch that wrote the selector would make berth its field manager, and every
+// later server-side apply would conflict. It returns nil if the object is gone.
+func (f *Feed) Touch(ctx context.Context, w index.Witness) (*index.Object, error) {
+	return f.correct(ctx, w, f.client.Patch(types.MergePatchType).Body([]byte("{}")))
+}
+
+func (f *Feed) correct(ctx context.Context, w index.Witness, request *rest.Request) (*index.Object, error) {
+	result := request.AbsPath(collection(w.Kind, w.Namespace), w.Name).Do(ctx)
+	if err := result.Error(); apierrors.IsNotFound(err) {
+		f.index.Correct(w, nil)
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	raw, _ := result.Raw()
+	doc, err := index.Parse(w.Kind, raw, f.index.LabelKey())
+	if err != nil {
+		return nil, err
+	}
+	f.index.Correct(w, doc.Object)
+	return doc.Object, nil
+}

@@ -1,0 +1,149 @@
+// Package admission answers the API server's admission reviews. Its handlers
+// decode, call the rules and encode; the rules themselves are in pkg.
+package admission
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/go-logr/logr"
+	admissionv1 "k8s.io/api/admission/v1"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/berth-project/berth/internal/server/metrics"
+	"github.com/berth-project/berth/internal/waits/inject"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+// Cluster is what the handlers need from outside the index.
+type Cluster struct {
+	// Synced returns an error until the index is complete.
+	Synced func() error
+	// Mode returns a namespace's mode and a warning about it, if any.
+	Mode func(ctx context.Context, namespace string) (validate.Mode, string)
+	// Confirm checks a cached object against the API server and corrects the index.
+	Confirm func(context.Context, index.Witness) error
+	// Expect hears of each kind that is written.
+	Expect func(*index.Kind)
+}
+
+// Handlers serves both webhooks.
+type Handlers struct {
+	Index   *index.Index
+	Cluster Cluster
+	Metrics *metrics.Metrics
+	Levels  validate.Levels
+	NoPins  bool
+	Inject  inject.Options
+}
+
+// Handler returns the routes /mutate and /validate.
+func (h *Handlers) Handler() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("/mutate", h.serve("mutate", h.mutate))
+	mux.Handle("/validate", h.serve("validate", h.validate))
+	return mux
+}
+
+// write is an admission request that berth has something to say about.
+type write struct {
+	doc *index.Document
+	// stored is nil on create.
+	stored *index.Document
+	policy validate.Policy
+	dryRun bool
+	// modeWarning is set if the namespace's label is not a mode.
+	modeWarning string
+}
+
+func (w write) storedObject() *index.Object {
+	if w.stored == nil {
+		return nil
+	}
+	return w.stored.Object
+}
+
+func (h *Handlers) serve(name string, handle func(context.Context, write) admission.Response) http.Handler {
+	duration := h.Metrics.Duration.WithLabelValues(name)
+	webhook := &reviews{webhook: &admission.Webhook{
+		Handler: admission.HandlerFunc(func(ctx context.Context, request admission.Request) admission.Response {
+			w, answer := h.read(ctx, request)
+			if answer != nil {
+				return *answer
+			}
+			return handle(ctx, w)
+		}),
+		// The default builds a logger for each request, whether or not it logs.
+		LogConstructor: func(base logr.Logger, _ *admission.Request) logr.Logger { return base },
+	}}
+	return http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		// Unlike a denial, an HTTP error leaves the outcome to the failure policy.
+		if err := h.Cluster.Synced(); err != nil {
+			http.Error(rw, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		began := time.Now()
+		webhook.ServeHTTP(rw, r)
+		duration.Observe(time.Since(began).Seconds())
+	})
+}
+
+// read decodes a request, or returns the answer to one that needs no judging.
+func (h *Handlers) read(ctx context.Context, request admission.Request) (write, *admission.Response) {
+	update := request.Operation == admissionv1.Update
+	kind := index.Lookup(request.Kind.Group, request.Kind.Kind)
+	switch {
+	case request.Operation == "":
+		return h.malformed(errors.New("the review has no request, or the request has no operation"))
+	case !update && request.Operation != admissionv1.Create, request.SubResource != "":
+		return write{}, new(admission.Allowed("berth judges only the creation and the update of whole objects"))
+	case kind == nil:
+		return write{}, new(admission.Allowed(fmt.Sprintf("berth has no rule for the kind %.100q", request.Kind.Kind)))
+	case len(request.Object.Raw) == 0:
+		return h.malformed(errors.New("the request has no object"))
+	case update && len(request.OldObject.Raw) == 0:
+		return h.malformed(errors.New("the update has no oldObject"))
+	}
+
+	mode, warning := h.Cluster.Mode(ctx, request.Namespace)
+	if mode == validate.ModeOff {
+		return write{}, new(admission.Allowed("berth is off in this namespace"))
+	}
+	h.Cluster.Expect(kind)
+	w := write{
+		policy: validate.Policy{Mode: mode, Levels: h.Levels, NoPins: h.NoPins},
+		dryRun: request.DryRun != nil && *request.DryRun, modeWarning: warning,
+	}
+	var err error
+	if w.doc, err = h.parse(kind, request.Object.Raw, request.Namespace); err == nil && update {
+		w.stored, err = h.parse(kind, request.OldObject.Raw, request.Namespace)
+	}
+	if err != nil {
+		// The API server's own validation says more about such an object, and if
+		// one is stored already, a refusal would stand in the way of its repair.
+		h.Metrics.Decided(metrics.NoRule, metrics.Failed)
+		text := fmt.Sprintf("berth cannot read %s and leaves it as it is: %v.", index.Ref{Kind: kind, Name: request.Name}, err)
+		return write{}, new(withWarnings(admission.Allowed(text), text))
+	}
+	if w.stored != nil && w.stored.Deleting {
+		return write{}, new(admission.Allowed("the object is being deleted"))
+	}
+	return w, nil
+}
+
+func (h *Handlers) malformed(err error) (write, *admission.Response) {
+	h.Metrics.Decided(metrics.NoRule, metrics.Failed)
+	return write{}, new(admission.Errored(http.StatusBadRequest, err))
+}
+
+func (h *Handlers) parse(kind *index.Kind, raw []byte, namespace string) (*index.Document, error) {
+	doc, err := index.Parse(kind, raw, h.Index.LabelKey())
+	if err == nil && doc.Namespace == "" {
+		doc.Namespace = namespace
+	}
+	return doc, err
+}

@@ -1,0 +1,89 @@
+package admission
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"unicode"
+
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/berth-project/berth/internal/server/metrics"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+const (
+	// warningBudget leaves room for other webhooks within the API server's 4,096
+	// characters, past which it cuts every warning to 256.
+	warningBudget = 3000
+	refusalBudget = 4000
+)
+
+// answer turns a report into a response, and counts it.
+func (h *Handlers) answer(w write, report validate.Report, notes ...string) admission.Response {
+	type decision struct {
+		rule    validate.Rule
+		outcome metrics.Outcome
+	}
+	var decisions []decision
+	var refusals []string
+	var rule validate.Rule
+	warnings := notes
+	for _, f := range report.Findings {
+		d := decision{f.Rule, metrics.Warned}
+		if f.Level == validate.Enforce {
+			d.outcome, refusals, rule = metrics.Refused, append(refusals, f.Message), cmp.Or(rule, f.Rule)
+		} else {
+			warnings = append(warnings, f.Message)
+		}
+		if !slices.Contains(decisions, d) {
+			decisions = append(decisions, d)
+			h.Metrics.Decided(d.rule, d.outcome)
+		}
+	}
+	if len(decisions) == 0 {
+		h.Metrics.Decided(metrics.NoRule, metrics.Allowed)
+	}
+
+	response := admission.Allowed("")
+	if len(refusals) == 0 {
+		response.Warnings = fit(warnings, report.Omitted, warningBudget)
+		return response
+	}
+	slog.Info("refused", "namespace", w.doc.Namespace, "kind", w.doc.Kind.Name, "name", w.doc.Name,
+		"rule", rule, "dryRun", w.dryRun, "reason", refusals[0])
+	return withWarnings(admission.Denied(strings.Join(fit(refusals, report.Omitted, refusalBudget), "\n")), warnings...)
+}
+
+func withWarnings(response admission.Response, warnings ...string) admission.Response {
+	response.Warnings = fit(warnings, 0, warningBudget)
+	return response
+}
+
+// fit returns the leading messages that fit a budget of bytes, and a line that
+// counts the rest. The API server drops a warning that has a control character.
+func fit(messages []string, omitted, budget int) []string {
+	var kept []string
+	for i, text := range messages {
+		if len(text) > budget {
+			if i > 0 {
+				omitted += len(messages) - i
+				break
+			}
+			text = strings.ToValidUTF8(text[:budget], "") + "..."
+		}
+		budget -= len(text)
+		kept = append(kept, strings.Map(func(r rune) rune {
+			if unicode.IsControl(r) {
+				return ' '
+			}
+			return r
+		}, text))
+	}
+	if omitted > 0 {
+		kept = append(kept, fmt.Sprintf(`There are %d more findings; "berth audit" lists them all.`, omitted))
+	}
+	return kept
+}

@@ -1,0 +1,103 @@
+// Package controller follows up on selectors after their writes: it has the
+// webhook narrow or widen those whose row of the narrowing table has changed,
+// and reports what is wrong as Events. Only the leader runs it.
+package controller
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/util/workqueue"
+
+	"github.com/berth-project/berth/internal/kube"
+	"github.com/berth-project/berth/internal/server/metrics"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+const (
+	workers = 4
+	// resync covers what the index does not announce: changes to pods of other
+	// releases that a narrowed selector no longer sees. It reads only the index.
+	resync = 30 * time.Second
+
+	firstRetry, lastRetry = 200 * time.Millisecond, 2 * time.Minute
+	requestTimeout        = 30 * time.Second
+)
+
+// Controller holds what outlasts a term as leader.
+type Controller struct {
+	Index   *index.Index
+	Feed    *kube.Feed
+	Events  corev1.EventsGetter
+	Metrics *metrics.Metrics
+	Levels  validate.Levels
+}
+
+// term is one stretch of leadership.
+type term struct {
+	*Controller
+	queue   workqueue.TypedDelayingInterface[index.Ref]
+	retries workqueue.TypedRateLimiter[index.Ref]
+
+	mu sync.Mutex
+	// memos has an entry only for an object with something to remember.
+	memos map[index.Ref]memo
+}
+
+// Run works until ctx ends. The index must have synced.
+func (c *Controller) Run(ctx context.Context) {
+	t := &term{
+		Controller: c,
+		queue:      workqueue.NewTypedDelayingQueue[index.Ref](),
+		retries:    workqueue.NewTypedItemExponentialFailureRateLimiter[index.Ref](firstRetry, lastRetry),
+		memos:      map[index.Ref]memo{},
+	}
+	c.Index.Listen(t.queue.Add)
+	c.Feed.Modes.Listen(t.enqueue)
+	var wg sync.WaitGroup
+	for range workers {
+		wg.Go(func() { t.work(ctx) })
+	}
+	wait.UntilWithContext(ctx, func(context.Context) {
+		for _, namespace := range c.Index.Namespaces() {
+			t.enqueue(namespace)
+		}
+	}, resync)
+
+	c.Index.Listen(nil)
+	t.queue.ShutDown()
+	wg.Wait()
+	for ref := range t.memos {
+		t.remember(ref, memo{})
+	}
+}
+
+func (t *term) enqueue(namespace string) {
+	t.Index.Read(namespace, func(v index.View) {
+		for e := range v.All() {
+			if e.Selector != nil {
+				t.queue.Add(e.Ref)
+			}
+		}
+	})
+}
+
+func (t *term) work(ctx context.Context) {
+	for {
+		ref, shutDown := t.queue.Get()
+		if shutDown {
+			return
+		}
+		if ctx.Err() == nil {
+			if err := t.reconcile(ctx, ref); err != nil && ctx.Err() == nil {
+				slog.Warn("will try again", "namespace", ref.Namespace, "object", ref.String(), "error", err)
+			}
+		}
+		t.queue.Done(ref)
+	}
+}

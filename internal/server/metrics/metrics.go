@@ -1,0 +1,111 @@
+// Package metrics defines what the server exports to Prometheus. No label takes
+// its values from users' objects, so the number of series is bounded.
+package metrics
+
+import (
+	"net/http"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/berth-project/berth/internal/waits/waitrule"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+// Outcome is what became of a request.
+type Outcome string
+
+// The outcomes.
+const (
+	Allowed Outcome = "allowed"
+	Warned  Outcome = "warned"
+	Refused Outcome = "refused"
+	Failed  Outcome = "error"
+)
+
+// NoRule stands for the rule of a decision that no finding led to.
+const NoRule validate.Rule = "none"
+
+// The changes that are counted besides stamp, pin and narrow.
+const (
+	ChangeWiden = "widen"
+	ChangeWait  = "wait"
+)
+
+// Metrics is one server's metrics.
+type Metrics struct {
+	Mutations         *prometheus.CounterVec
+	Duration          *prometheus.HistogramVec
+	Collisions        *prometheus.GaugeVec
+	CertificateExpiry prometheus.Gauge
+
+	decisions *prometheus.CounterVec
+	registry  *prometheus.Registry
+}
+
+// New returns the metrics of a server that has this index. Series start at
+// zero, so that the first increase of each can be seen.
+func New(ix *index.Index) *Metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	with := promauto.With(registry)
+	m := &Metrics{
+		registry: registry,
+		decisions: with.NewCounterVec(prometheus.CounterOpts{
+			Name: "berth_decisions_total", Help: "Admission decisions, by the rule that led to them and their outcome.",
+		}, []string{"rule", "outcome"}),
+		Mutations: with.NewCounterVec(prometheus.CounterOpts{
+			Name: "berth_mutations_total", Help: "Changes that berth made to objects, dry runs apart.",
+		}, []string{"change"}),
+		Duration: with.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "berth_admission_duration_seconds", Help: "Time to answer an admission request.",
+			Buckets: []float64{.0001, .00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, 1, 5},
+		}, []string{"webhook"}),
+		Collisions: with.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "berth_collisions", Help: "Pairs of a selecting object and another release that it reaches. Only the leader counts them.",
+		}, []string{"rule"}),
+		CertificateExpiry: with.NewGauge(prometheus.GaugeOpts{
+			Name: "berth_certificate_expiry_timestamp_seconds", Help: "When the serving certificate expires.",
+		}),
+	}
+	for _, kind := range index.Kinds() {
+		with.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "berth_index_objects", Help: "Objects in the index.", ConstLabels: prometheus.Labels{"kind": kind.Name},
+		}, func() float64 { return float64(ix.Len(kind)) })
+	}
+	for _, rule := range append(validate.Rules(), waitrule.Rules()...) {
+		m.decisions.WithLabelValues(string(rule), string(Warned))
+		m.decisions.WithLabelValues(string(rule), string(Refused))
+	}
+	for _, rule := range validate.Rules() {
+		if rule != validate.RuleLabel {
+			m.Collisions.WithLabelValues(string(rule))
+		}
+	}
+	m.decisions.WithLabelValues(string(NoRule), string(Allowed))
+	m.decisions.WithLabelValues(string(NoRule), string(Failed))
+	for _, change := range []string{index.Stamp.String(), index.Pin.String(), index.Narrow.String(), ChangeWiden, ChangeWait} {
+		m.Mutations.WithLabelValues(change)
+	}
+	return m
+}
+
+// Decided counts a decision.
+func (m *Metrics) Decided(rule validate.Rule, outcome Outcome) {
+	m.decisions.WithLabelValues(string(rule), string(outcome)).Inc()
+}
+
+// WaitingPods exports the number of pods that berth is holding back.
+func (m *Metrics) WaitingPods(count func() int) {
+	promauto.With(m.registry).NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "berth_waiting_pods", Help: "Pods whose berth-wait container has not finished.",
+	}, func() float64 { return float64(count()) })
+}
+
+// Handler serves the metrics.
+func (m *Metrics) Handler() http.Handler {
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{DisableCompression: true})
+}

@@ -1,0 +1,159 @@
+// Package verdict tells each waiting Pod whether the objects that it waits for are ready, through an
+// annotation that its init container reads. It never dials a target.
+//
+// The targets come from the container's arguments, which cannot change, and not from the Pod's
+// annotation, which can. A target that has been ready once stays so for that Pod.
+package verdict
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/client-go/util/workqueue"
+
+	"github.com/berth-project/berth/internal/kube"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/wait"
+)
+
+const workers = 8
+
+// Controller follows the feed on every replica, and writes verdicts while Run runs.
+type Controller struct {
+	index    *index.Index
+	confined []string
+	core     coreclient.CoreV1Interface
+	follow   followFunc
+
+	mu        sync.Mutex
+	pods      map[string]map[string]*pod // by namespace and name
+	workloads map[index.Ref]status
+	// queue is nil unless Run runs, and watches then empty.
+	queue   workqueue.TypedRateLimitingInterface[types.NamespacedName]
+	watches map[collection]*watched
+}
+
+// New returns a controller for what a feed puts in ix. confined lists the only namespaces that berth
+// may read, and is empty if it may read all.
+func New(config *rest.Config, ix *index.Index, confined []string) (*Controller, error) {
+	// The workers and the limits on watches bound the load. A client-side rate would only delay verdicts.
+	config = rest.CopyConfig(config)
+	config.QPS, config.RateLimiter = -1, nil
+	core, err := coreclient.NewForConfig(config)
+	if err != nil {
+		return nil, fmt.Errorf("making the client for verdicts: %w", err)
+	}
+	reader, err := newReader(config, core.RESTClient())
+	if err != nil {
+		return nil, fmt.Errorf("making the clients for awaited objects: %w", err)
+	}
+	return newController(ix, confined, core, reader.follow), nil
+}
+
+func newController(ix *index.Index, confined []string, core coreclient.CoreV1Interface, follow followFunc) *Controller {
+	return &Controller{
+		index: ix, confined: confined, core: core, follow: follow,
+		pods: map[string]map[string]*pod{}, workloads: map[index.Ref]status{}, watches: map[collection]*watched{},
+	}
+}
+
+// Observe takes in a change that the index already has. It is quick, and safe for concurrent use.
+func (c *Controller) Observe(change kube.Change) {
+	switch kind := change.Kind; {
+	case kind == index.Pod:
+		c.observePod(change)
+	case kind == index.Service:
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		for namespace := range c.pods {
+			c.wake(namespace, func(t wait.Target) bool { return t.Kind == wait.Service && t.Name == change.Name })
+		}
+	case kind.Role == index.RoleWorkload:
+		c.observeWorkload(change)
+	}
+}
+
+// Waiting returns the number of Pods that berth-wait may still be holding back.
+func (c *Controller) Waiting() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	n := 0
+	for _, pods := range c.pods {
+		n += len(pods)
+	}
+	return n
+}
+
+// Run writes verdicts until ctx ends, and may then be called again. Only the leader may call it, and
+// only once the feed has synced: part of a release could otherwise pass for the whole.
+func (c *Controller) Run(ctx context.Context) error {
+	broadcaster := record.NewBroadcaster(record.WithContext(ctx))
+	defer broadcaster.Shutdown()
+	broadcaster.StartRecordingToSink(&coreclient.EventSinkImpl{Interface: c.core.Events("")})
+	events := broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "berth"})
+
+	queue := workqueue.NewTypedRateLimitingQueue(
+		workqueue.NewTypedItemExponentialFailureRateLimiter[types.NamespacedName](100*time.Millisecond, 5*time.Second))
+	c.mu.Lock()
+	c.queue = queue
+	for _, pods := range c.pods {
+		for _, p := range pods {
+			queue.Add(p.key)
+		}
+	}
+	c.mu.Unlock()
+
+	var wg sync.WaitGroup
+	for range workers {
+		wg.Go(func() {
+			for key, done := queue.Get(); !done; key, done = queue.Get() {
+				if err := c.reconcile(ctx, key, events); err != nil && ctx.Err() == nil {
+					if queue.NumRequeues(key)%50 == 0 {
+						slog.Warn("cannot write a verdict; trying again", "pod", key.String(), "error", err)
+					}
+					queue.AddRateLimited(key)
+				} else {
+					queue.Forget(key)
+				}
+				queue.Done(key)
+			}
+		})
+	}
+	<-ctx.Done()
+	queue.ShutDown()
+	wg.Wait()
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.queue = nil
+	for _, pods := range c.pods {
+		for _, p := range pods {
+			c.keepWatches(p, nil)
+		}
+	}
+	return nil
+}
+
+// wake queues the Pods of a namespace that have a target that matches. The caller holds mu.
+func (c *Controller) wake(namespace string, matches func(wait.Target) bool) {
+	for _, p := range c.pods[namespace] {
+		if p.awaits(matches) {
+			c.enqueue(p)
+		}
+	}
+}
+
+func (c *Controller) enqueue(p *pod) {
+	if c.queue != nil {
+		c.queue.Add(p.key)
+	}
+}

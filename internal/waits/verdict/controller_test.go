@@ -1,0 +1,190 @@
+package verdict
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/typed/core/v1/fake"
+	clienttesting "k8s.io/client-go/testing"
+
+	"github.com/berth-project/berth/internal/kube"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/wait"
+)
+
+// bench runs a controller on a fake clock, against an API server that only takes verdicts.
+type bench struct {
+	*Controller
+	t        *testing.T
+	open     atomic.Int64 // watches
+	down     atomic.Bool
+	verdicts sync.Map // by Pod name
+}
+
+func simulate(t *testing.T, test func(b *bench)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		b := &bench{t: t}
+		api := &clienttesting.Fake{}
+		api.AddReactor("patch", "pods", func(action clienttesting.Action) (bool, runtime.Object, error) {
+			if b.down.Load() {
+				return true, nil, errors.New("the API server is down")
+			}
+			patch := action.(clienttesting.PatchAction)
+			b.verdicts.Store(patch.GetName(), gjson.GetBytes(patch.GetPatch(), "metadata.annotations."+gjson.Escape(wait.StatusAnnotation)).Str)
+			return true, nil, nil
+		})
+		b.Controller = newController(index.New(index.DefaultLabelKey), nil, &fake.FakeCoreV1{Fake: api},
+			func(ctx context.Context, _ collection, w *watched) {
+				b.open.Add(1)
+				defer b.open.Add(-1)
+				w.reset(ready, map[string]item{})
+				<-ctx.Done()
+			})
+		test(b)
+	})
+}
+
+func (b *bench) lead() (resign func()) {
+	ctx, cancel := context.WithCancel(b.t.Context())
+	go func() { _ = b.Run(ctx) }()
+	synctest.Wait()
+	return func() {
+		cancel()
+		synctest.Wait()
+	}
+}
+
+// put shows the controller an object, or its deletion if raw is empty.
+func (b *bench) put(kind *index.Kind, namespace, name, raw string) {
+	change := kube.Change{Ref: index.Ref{Kind: kind, Namespace: namespace, Name: name}}
+	if raw != "" {
+		change.Raw = []byte(raw)
+	}
+	b.Observe(change)
+	synctest.Wait()
+}
+
+func podJSON(uid, status string, targets ...string) string {
+	return fmt.Sprintf(`{"metadata": {"uid": %q}, "status": {%s},
+"spec": {"initContainers": [{"name": "berth-wait", "args": ["--format=1", "%s"]}]}}`, uid, status, strings.Join(targets, `", "`))
+}
+
+func (b *bench) want(pod, text string) {
+	b.t.Helper()
+	synctest.Wait()
+	if got, _ := b.verdicts.Load(pod); !strings.Contains(fmt.Sprint(got), text) {
+		b.t.Errorf("the verdict of %s is %q, want %q in it", pod, got, text)
+	}
+}
+
+func (b *bench) wantWatches(n int) {
+	b.t.Helper()
+	if got := int(b.open.Load()); got != n {
+		b.t.Errorf("%d watches are open, want %d", got, n)
+	}
+}
+
+const completeJob = `{"status": {"conditions": [{"type": "Complete", "status": "True"}]}}`
+
+func TestOptionalJobPassesOnlyAfterAnUnbrokenAbsence(t *testing.T) {
+	simulate(t, func(b *bench) {
+		defer b.lead()()
+		time.Sleep(time.Hour)
+		b.put(index.Pod, "shop", "web", podJSON("u", "", "job/m?"))
+		time.Sleep(29 * time.Second)
+		b.want("web", "waiting job/m?: it does not exist")
+		b.put(index.Job, "shop", "m", `{}`)
+		time.Sleep(time.Minute)
+		b.want("web", "waiting job/m?: it has not completed")
+		b.put(index.Job, "shop", "m", "")
+		time.Sleep(29 * time.Second)
+		b.want("web", "waiting job/m?: it does not exist")
+		time.Sleep(time.Second)
+		b.want("web", "ready job/m?")
+	})
+}
+
+func TestJobThatCameAndWentCountsOnlyForThePodThatSawIt(t *testing.T) {
+	simulate(t, func(b *bench) {
+		b.put(index.Pod, "shop", "web", podJSON("first", "", "job/m"))
+		b.put(index.Pod, "other", "stranger", podJSON("u", "", "job/m"))
+		b.put(index.Job, "shop", "m", completeJob)
+		b.put(index.Job, "shop", "m", "")
+		defer b.lead()()
+		b.want("web", "pod first\nready job/m")
+		b.want("stranger", "waiting job/m")
+		b.put(index.Pod, "shop", "web", podJSON("second", "", "job/m"))
+		b.want("web", "pod second\nwaiting job/m")
+	})
+}
+
+func TestVerdictIsWrittenOnceTheAPIServerIsBack(t *testing.T) {
+	simulate(t, func(b *bench) {
+		defer b.lead()()
+		b.down.Store(true)
+		b.put(index.Pod, "shop", "web", podJSON("u", "", "job/m"))
+		time.Sleep(time.Minute)
+		b.down.Store(false)
+		time.Sleep(5 * time.Second)
+		b.want("web", "waiting job/m")
+	})
+}
+
+func TestWatchesAreSharedAndLastOnlyWhileNeeded(t *testing.T) {
+	simulate(t, func(b *bench) {
+		b.put(index.Pod, "shop", "a", podJSON("a", "", "configmap/x", "service/db.nowhere"))
+		b.put(index.Pod, "shop", "b", podJSON("b", "", "configmap/y", "widgets.example.com/w"))
+		b.wantWatches(0)
+		resign := b.lead()
+		b.wantWatches(2)
+		resign()
+		b.wantWatches(0)
+		defer b.lead()()
+		b.wantWatches(2)
+		b.put(index.Pod, "shop", "b", "")
+		b.wantWatches(1)
+		if b.Waiting() != 1 {
+			b.t.Errorf("%d pods wait, want 1", b.Waiting())
+		}
+		b.put(index.Pod, "shop", "a", podJSON("a", `"initContainerStatuses": [{"name": "berth-wait", "state": {"terminated": {"exitCode": 0}}}]`, "configmap/x"))
+		b.wantWatches(0)
+		if len(b.pods) != 0 {
+			b.t.Errorf("still held: %v", b.pods)
+		}
+	})
+}
+
+func TestWatchesAreBounded(t *testing.T) {
+	simulate(t, func(b *bench) {
+		defer b.lead()()
+		var targets []string
+		for i := range 100 {
+			targets = append(targets, fmt.Sprintf("kind%d.example.com/x", i))
+		}
+		b.put(index.Pod, "ns0", "greedy", podJSON("u", "", targets...))
+		b.wantWatches(maxKindsInNamespace)
+		b.want("greedy", "kind16.example.com/x: too many kinds")
+		for i := range 40 {
+			b.put(index.Pod, fmt.Sprint("ns", i), "greedy", podJSON("u", "", targets...))
+		}
+		b.wantWatches(maxKindsInAll)
+
+		b.put(index.Pod, "shop", "web", podJSON("u", "", "configmap/x", "widgets.example.com/w"))
+		b.want("web", "configmap/x: it does not exist\nwaiting widgets.example.com/w: too many kinds")
+		for i := range 40 {
+			b.put(index.Pod, fmt.Sprint("ns", i), "greedy", "")
+		}
+		time.Sleep(2 * time.Second)
+		b.want("web", "widgets.example.com/w: it does not exist")
+	})
+}

@@ -1,0 +1,107 @@
+package verdict
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/berth-project/berth/internal/kube"
+	"github.com/berth-project/berth/pkg/wait"
+)
+
+// pod is a Pod whose berth-wait container has not passed.
+type pod struct {
+	key     types.NamespacedName
+	uid     string
+	objects []awaited
+	// network names the targets that the container checks itself.
+	network []string
+	// stored is the verdict as the watch last showed it, and announced the last Event's message.
+	stored, announced string
+	watches           []collection
+}
+
+type awaited struct {
+	wait.Target
+	ready bool
+	// since is when the Pod appeared or, if later, when its Job last changed. A Job's absence counts
+	// from then, because Helm creates workloads before Jobs.
+	since time.Time
+}
+
+func (p *pod) awaits(matches func(wait.Target) bool) bool {
+	return slices.ContainsFunc(p.objects, func(a awaited) bool { return !a.ready && matches(a.Target) })
+}
+
+func (c *Controller) observePod(change kube.Change) {
+	fresh := readPod(change)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	p := c.pods[change.Namespace][change.Name]
+	if p != nil && (fresh == nil || fresh.uid != p.uid) {
+		c.keepWatches(p, nil)
+		if delete(c.pods[change.Namespace], change.Name); len(c.pods[change.Namespace]) == 0 {
+			delete(c.pods, change.Namespace)
+		}
+		p = nil
+	}
+	switch {
+	case fresh == nil:
+	case p == nil:
+		if c.pods[change.Namespace] == nil {
+			c.pods[change.Namespace] = map[string]*pod{}
+		}
+		c.pods[change.Namespace][change.Name] = fresh
+		c.enqueue(fresh)
+	case p.stored != fresh.stored:
+		p.stored = fresh.stored
+		for i := range min(len(p.objects), len(fresh.objects)) {
+			p.objects[i].ready = p.objects[i].ready || fresh.objects[i].ready
+		}
+		c.enqueue(p)
+	}
+}
+
+// readPod returns nil for a Pod that waits for nothing. What it returns shares no memory with the JSON.
+func readPod(change kube.Change) *pod {
+	if !bytes.Contains(change.Raw, []byte(wait.ContainerName)) {
+		return nil
+	}
+	const own = `#(name=="` + wait.ContainerName + `")`
+	root := gjson.ParseBytes(change.Raw)
+	metadata, status := root.Get("metadata"), root.Get("status")
+	if phase := status.Get("phase").Str; phase != "" && phase != string(corev1.PodPending) ||
+		metadata.Get("deletionTimestamp").Str != "" ||
+		status.Get("initContainerStatuses."+own+".state.terminated.exitCode").Raw == "0" {
+		return nil
+	}
+	var args []string
+	for _, arg := range root.Get("spec.initContainers." + own + ".args").Array() {
+		args = append(args, strings.Clone(arg.Str))
+	}
+	targets, _ := wait.ParseArgs(args)
+
+	p := &pod{
+		key:    types.NamespacedName{Namespace: change.Namespace, Name: change.Name},
+		uid:    strings.Clone(metadata.Get("uid").Str),
+		stored: strings.Clone(metadata.Get("annotations." + gjson.Escape(wait.StatusAnnotation)).Str),
+	}
+	verdict := wait.ParseVerdict(p.stored, p.uid)
+	for _, t := range targets {
+		if t.IsNetwork() {
+			p.network = append(p.network, t.String())
+		} else if t.IsObject() {
+			result, _ := verdict.Of(t)
+			p.objects = append(p.objects, awaited{Target: t, ready: result.State == wait.Ready, since: time.Now()})
+		}
+	}
+	if p.network == nil && !p.awaits(func(wait.Target) bool { return true }) {
+		return nil
+	}
+	return p
+}

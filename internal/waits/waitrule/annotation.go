@@ -1,0 +1,58 @@
+package waitrule
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/berth-project/berth/internal/waits/inject"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/wait"
+)
+
+// annotations refuses the faults that a write brings, and warns where valid annotations do not do
+// what their author may think.
+func (j *judge) annotations(doc *index.Document, asked inject.Request, stored *index.Document) {
+	waiter, before := index.NewEntry(doc.Object), inject.Asked(stored)
+	if faults := faultsOf(asked); len(faults) > 0 {
+		old := faultsOf(before)
+		added := slices.ContainsFunc(faults, func(fault string) bool { return !slices.Contains(old, fault) })
+		j.report(RuleAnnotation, added && doc.Owner == nil, waiter, nil, "cannot wait as it asks. %s.", strings.Join(faults, ". "))
+		return
+	}
+	for _, key := range asked.Overridden {
+		j.report(RuleAnnotation, false, waiter, nil,
+			"has %s on its pod template too, and only that one counts. Keep one of the two.", key)
+	}
+	switch {
+	case stored == nil:
+	case asked.Copied && !gjson.Get(doc.JSON(doc.Kind.PodPath("metadata.annotations")), gjson.Escape(wait.ForAnnotation)).Exists():
+		j.report(RuleAnnotation, false, waiter, nil,
+			"does not wait yet, because berth starts no rollout. It will once its pod template or %s changes.", wait.ForAnnotation)
+	case before.Copied && len(asked.Values) == 0:
+		// Helm 3 leaves no trace of an annotation that moves to where berth's equal copy already is.
+		j.report(RuleAnnotation, false, waiter, nil,
+			"no longer waits. If %s has only moved to its pod template, apply the manifest once more.", wait.ForAnnotation)
+	}
+}
+
+func faultsOf(asked inject.Request) []string {
+	var faults []string
+	if _, err := wait.ParseSpec(asked.Values); err != nil {
+		faults = strings.Split(err.Error(), "\n")
+	}
+	if asked.Windows {
+		faults = append(faults, "Its pods run on Windows, and berth-wait only on Linux; remove "+wait.ForAnnotation)
+	}
+	return faults
+}
+
+// tooLate warns of a change to the annotations of a stored Job or Pod.
+func (j *judge) tooLate(doc *index.Document, asked inject.Request, stored *index.Document) {
+	if !maps.Equal(asked.Values, inject.Asked(stored).Values) {
+		j.report(RuleAnnotation, false, index.NewEntry(doc.Object), nil,
+			"keeps the waits that it was created with, because its containers cannot change. Delete it and create it again.")
+	}
+}

@@ -1,0 +1,117 @@
+// Package waitrule finds waits that are misspelt or can never end. It does no I/O: the webhook calls
+// Check, and the CLI calls Annotations, Audit and Edges.
+package waitrule
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/berth-project/berth/internal/waits/inject"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+// The rules. In their findings, Pods is the object that waits.
+const (
+	RuleAnnotation validate.Rule = "wait"         // an annotation is not valid, or has no effect
+	RuleCycle      validate.Rule = "wait-cycle"   // a workload waits, in the end, for itself
+	RuleSidecar    validate.Rule = "wait-sidecar" // a Pod lacks a container that it asks for
+	RuleTTL        validate.Rule = "wait-ttl"     // an awaited Job will be deleted
+	RuleHook       validate.Rule = "wait-hook"    // a hook and a workload each hold up the other
+)
+
+// Rules returns every rule.
+func Rules() []validate.Rule {
+	return []validate.Rule{RuleAnnotation, RuleCycle, RuleSidecar, RuleTTL, RuleHook}
+}
+
+// Check judges a create (stored is nil) or an update of any kind, after mutation, and returns refusals
+// first. A fault that is already stored only warns. A controlled object is refused for one thing
+// alone: a Pod that lacks its sidecar, so that its controller tries again.
+func Check(v index.View, doc, stored *index.Document, p validate.Policy) []validate.Finding {
+	if p.Mode == validate.ModeOff || doc.Idle || doc.Owner != nil && doc.Kind != index.Pod {
+		return nil
+	}
+	j := judge{view: v, policy: p}
+	if doc.Kind == index.Service {
+		j.serviceCycle(doc.Object)
+	}
+	if doc.Kind == index.Job && stored == nil {
+		j.deletedJob(doc)
+	}
+	if inject.Concerns(doc) || inject.Concerns(stored) {
+		j.waiter(doc, stored)
+	}
+	slices.SortStableFunc(j.findings, func(a, b validate.Finding) int { return rank(a) - rank(b) })
+	return j.findings
+}
+
+func rank(f validate.Finding) int {
+	if f.Level == validate.Enforce {
+		return 0
+	}
+	return 1
+}
+
+// Annotations judges the wait annotations of one object by themselves, as on create.
+func Annotations(doc *index.Document, p validate.Policy) []validate.Finding {
+	j := judge{policy: p}
+	if doc.Owner == nil {
+		j.annotations(doc, inject.Asked(doc), nil)
+	}
+	return j.findings
+}
+
+// Audit judges the waits in a namespace as if everything were being created, in a stable order.
+// It reports a cycle once.
+func Audit(v index.View, p validate.Policy) []validate.Finding {
+	j := judge{view: v, policy: p}
+	reported := map[index.Ref]bool{}
+	for _, waiter := range waiters(v) {
+		if path := findCycle(v, waiter); path != nil && !reported[waiter.Ref] {
+			for _, step := range path {
+				reported[step.waiter.Ref] = true
+			}
+			j.reportCycle(path, waiter.Owner == nil)
+		}
+		j.awaitedJobs(waiter)
+		j.hooks(waiter)
+	}
+	return j.findings
+}
+
+type judge struct {
+	view     index.View
+	policy   validate.Policy
+	findings []validate.Finding
+}
+
+func (j *judge) waiter(doc, stored *index.Document) {
+	asked := inject.Asked(doc)
+	if stored != nil && inject.Immutable(stored) {
+		j.tooLate(doc, asked, stored)
+		return
+	}
+	j.annotations(doc, asked, stored)
+	if doc.Kind == index.Pod {
+		j.sidecars(doc)
+	}
+	if doc.Owner != nil {
+		return
+	}
+	waiter := index.NewEntry(doc.Object)
+	if path := findCycle(j.view, waiter); path != nil {
+		j.reportCycle(path, stored == nil || findCycle(j.view, index.NewEntry(stored.Object)) == nil)
+	}
+	j.awaitedJobs(waiter)
+}
+
+// report adds a finding whose message opens with the object that waits.
+func (j *judge) report(rule validate.Rule, refusable bool, waiter *index.Entry, witness *index.Witness, format string, args ...any) {
+	if level := j.policy.Level(rule, refusable); level != validate.Off {
+		j.findings = append(j.findings, validate.Finding{
+			Rule: rule, Level: level, Namespace: waiter.Namespace, Pods: validate.PartyOf(waiter),
+			Message: waiter.String() + " " + fmt.Sprintf(format, args...), Witness: witness,
+		})
+	}
+}

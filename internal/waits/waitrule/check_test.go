@@ -1,0 +1,191 @@
+package waitrule
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/berth-project/berth/internal/testing/fixture"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+var enforce = validate.Policy{Mode: validate.ModeEnforce}
+
+// workload writes an object of release r, whose pods have the label app: <the name's first letter>.
+func workload(kind, name, waitFor string, annotations ...string) string {
+	group := map[string]string{"Deployment": "apps", "StatefulSet": "apps", "Job": "batch"}[kind]
+	return fmt.Sprintf(`{apiVersion: %s/v1, kind: %s, metadata: {name: %s, namespace: shop, uid: %[3]s, labels: {app.kubernetes.io/instance: r}, annotations: {%s}},
+  spec: {template: {metadata: {labels: {app: %.1[3]s}, annotations: {berth.dev/wait-for: %[5]q}}, spec: {}}}}`,
+		group, kind, name, strings.Join(annotations, ", "), waitFor)
+}
+
+func deployment(name, waitFor string, annotations ...string) string {
+	return workload("Deployment", name, waitFor, annotations...)
+}
+
+func service(name string) string {
+	return fmt.Sprintf(`{apiVersion: v1, kind: Service, metadata: {name: %s, namespace: shop}, spec: {selector: {app: %[1]s}}}`, name)
+}
+
+func pod(waitFor, spec string) string {
+	return fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {generateName: p-, namespace: shop, annotations: {berth.dev/wait-for: %q},
+  ownerReferences: [{kind: Operator, name: o, uid: o, controller: true}]}, spec: {%s}}`, waitFor, spec)
+}
+
+func withTTL(job string) string {
+	return strings.Replace(job, "spec: {template", "spec: {ttlSecondsAfterFinished: 60, template", 1)
+}
+
+func parse(t *testing.T, text string) *index.Document {
+	t.Helper()
+	if text == "" {
+		return nil
+	}
+	return fixture.Parse(text)
+}
+
+func indexOf(t *testing.T, objects ...string) *index.Index {
+	t.Helper()
+	ix := index.New(index.DefaultLabelKey)
+	for _, text := range objects {
+		if text != "" {
+			ix.Put(parse(t, text).Object)
+		}
+	}
+	return ix
+}
+
+// expect compares findings with the openings of "<level> <rule>: <message>".
+func expect(t *testing.T, findings []validate.Finding, want ...string) {
+	t.Helper()
+	var got []string
+	for i, f := range findings {
+		line := fmt.Sprintf("%s %s: %s", f.Level, f.Rule, f.Message)
+		if i < len(want) && strings.HasPrefix(line, want[i]) {
+			line = want[i]
+		}
+		got = append(got, line)
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("findings (-want +got):\n%s", diff)
+	}
+}
+
+func TestCheck(t *testing.T) {
+	type list = []string
+	const onWorkload = "berth.dev/wait-for: job/x"
+	for name, c := range map[string]struct {
+		present       list
+		stored, write string
+		want          list
+	}{
+		"nothing is wrong": {present: list{service("b"), deployment("b", "")}, write: deployment("a", "svc/b, job/later, release/other")},
+		"bad text": {write: deployment("a", "servce/b", "berth.dev/wait-timeout: '30'"), want: list{
+			`enforce wait: Deployment "a" cannot wait as it asks. berth.dev/wait-for: "servce/b" has an unknown kind; write "service/b". berth.dev/wait-timeout: "30" is not`}},
+		"stored bad text":   {stored: deployment("a", "b, c"), write: deployment("a", "b"), want: list{"warn wait:"}},
+		"more bad text":     {stored: deployment("a", "b"), write: deployment("a", "b, c"), want: list{"enforce wait:"}},
+		"a controlled Pod":  {write: pod("b", ""), want: list{"warn wait:"}},
+		"Windows":           {write: strings.Replace(deployment("a", "job/x"), "spec: {}", "spec: {os: {name: windows}}", 1), want: list{"enforce wait:"}},
+		"two annotations":   {write: deployment("a", "job/y", onWorkload), want: list{`warn wait: Deployment "a" has berth.dev/wait-for on its pod template too`}},
+		"a stored Job":      {stored: workload("Job", "j", ""), write: workload("Job", "j", "", onWorkload), want: list{`warn wait: Job "j" keeps the waits`}},
+		"no longer waiting": {stored: deployment("a", "", onWorkload), write: deployment("a", ""), want: list{`warn wait: Deployment "a" no longer waits`}},
+
+		"itself":      {write: deployment("a", "deploy/a"), want: list{`enforce wait-cycle: Deployment "a" waits for deployment/a, which is itself`}},
+		"its release": {present: list{deployment("b", "")}, write: deployment("a", "release/r"), want: list{`enforce wait-cycle: Deployment "a" waits for release/r, which it is part of`}},
+		"its Service": {present: list{service("a")}, write: deployment("a", "svc/a.shop"), want: list{
+			`enforce wait-cycle: Deployment "a" waits for service/a.shop, which only it serves, so its pods could never start. Remove that target from berth.dev/wait-for.`}},
+		"its Service, added later": {present: list{service("a")}, stored: deployment("a", ""), write: deployment("a", "svc/a"), want: list{"enforce wait-cycle:"}},
+		"a Job and its release":    {present: list{deployment("a", "")}, write: workload("Job", "j", "release/r")},
+		"a Service elsewhere":      {present: list{service("a")}, write: deployment("a", "svc/a.other")},
+		"a shared Service":         {present: list{service("a"), deployment("a2", "")}, write: deployment("a", "svc/a")},
+		"a Service of waiters":     {present: list{service("a"), deployment("a2", "svc/a")}, write: deployment("a", "svc/a"), want: list{"enforce wait-cycle:"}},
+		"the Service comes last":   {present: list{deployment("a", "svc/a")}, write: service("a"), want: list{`warn wait-cycle: Deployment "a" waits for service/a`}},
+		"a cycle": {present: list{service("b"), workload("StatefulSet", "b", "job/c?"), workload("Job", "c", "deploy/a")}, write: deployment("a", "svc/b"), want: list{
+			`enforce wait-cycle: Deployment "a" waits for service/b (StatefulSet "b"), which waits for job/c?, which waits for deployment/a: a cycle, in which no pod could start.`}},
+		"a stored cycle":        {present: list{deployment("b", "deploy/a")}, stored: deployment("a", "deploy/b"), write: deployment("a", "deploy/b, job/x"), want: list{"warn wait-cycle:"}},
+		"a cycle is repaired":   {present: list{deployment("b", "deploy/a")}, stored: deployment("a", "deploy/b"), write: deployment("a", "job/x")},
+		"someone else's cycle":  {present: list{deployment("b", "deploy/c"), deployment("c", "deploy/b")}, write: deployment("a", "deploy/b")},
+		"a diamond is no cycle": {present: list{deployment("b", "deploy/d"), deployment("c", "deploy/d"), deployment("d", "")}, write: deployment("a", "deploy/b, deploy/c")},
+
+		"no sidecar":       {write: pod("sidecar/proxy", "containers: [{name: app}]"), want: list{`enforce wait-sidecar: Pod "p-" waits for sidecar/proxy, but has no such container`}},
+		"a sidecar":        {write: pod("sidecar/proxy", "containers: [{name: proxy}]")},
+		"a native sidecar": {write: pod("sidecar/proxy", "initContainers: [{name: proxy}]")},
+		"a stored Pod":     {stored: pod("sidecar/proxy", ""), write: pod("sidecar/proxy", "")},
+		"a template":       {write: deployment("a", "sidecar/proxy")},
+
+		"a Job with a TTL": {present: list{withTTL(workload("Job", "j", ""))}, write: deployment("a", "job/j"), want: list{
+			`warn wait-ttl: Deployment "a" waits for job/j, which is deleted after it finishes (ttlSecondsAfterFinished): a pod that starts later would wait for ever. Write "job/j?"`}},
+		"the Job comes last": {present: list{deployment("a", "job/j"), deployment("b", "job/j?")}, write: withTTL(workload("Job", "j", "")), want: list{`warn wait-ttl: Deployment "a"`}},
+		"a deleted hook":     {present: list{deployment("a", "job/j")}, write: workload("Job", "j", "", "helm.sh/hook-delete-policy: hook-succeeded"), want: list{"warn wait-ttl:"}},
+		"an optional Job":    {present: list{withTTL(workload("Job", "j", ""))}, write: deployment("a", "job/j?")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			indexOf(t, append(c.present, c.stored)...).Read("shop", func(v index.View) {
+				doc, stored := parse(t, c.write), parse(t, c.stored)
+				expect(t, Check(v, doc, stored, enforce), c.want...)
+				for _, f := range Check(v, doc, stored, validate.Policy{Mode: validate.ModeWarn}) {
+					if f.Level != validate.Warn {
+						t.Errorf("the mode warn refuses: %s", f.Message)
+					}
+				}
+			})
+		})
+	}
+}
+
+func TestCycleNamesACachedWitnessButNotAPendingOne(t *testing.T) {
+	b, a := parse(t, deployment("b", "deploy/a")), parse(t, deployment("a", "deploy/b"))
+	ix := indexOf(t)
+	witness := func() (w *index.Witness) {
+		ix.Read("shop", func(v index.View) {
+			findings := Check(v, a, nil, enforce)
+			if len(findings) != 1 {
+				t.Fatalf("findings: %v", findings)
+			}
+			w = findings[0].Witness
+		})
+		return w
+	}
+	ix.Admit(b.Object, time.Now().Add(time.Hour), func(index.View) bool { return true })
+	if w := witness(); w != nil {
+		t.Errorf("a pending write is the witness: %v", w)
+	}
+	ix = indexOf(t, deployment("b", "deploy/a"))
+	if w := witness(); w == nil || w.Ref != b.Ref {
+		t.Errorf("the witness is %v, want %v", w, b.Ref)
+	}
+}
+
+func TestAudit(t *testing.T) {
+	indexOf(t,
+		deployment("a", "deploy/b"), deployment("b", "deploy/a"),
+		deployment("c", "job/post, job/post?, job/both, job/plain"), service("c"),
+		workload("Job", "post", "svc/c", `helm.sh/hook: "post-install, post-upgrade"`),
+		workload("Job", "both", "", `helm.sh/hook: "post-install,pre-install"`),
+		workload("Job", "plain", ""),
+		workload("Job", "pre", "job/plain, job/both", "argocd.argoproj.io/hook: PreSync"),
+	).Read("shop", func(v index.View) {
+		expect(t, Audit(v, enforce),
+			`enforce wait-cycle: Deployment "a" waits for deployment/b, which waits for deployment/a`,
+			`enforce wait-cycle: Deployment "c" waits for job/post, which waits for service/c (Deployment "c")`,
+			`warn wait-hook: Deployment "c" waits for job/post, a post-install hook, which "helm --wait"`,
+			`warn wait-hook: Job "pre" is a PreSync hook and waits for job/plain`)
+	})
+}
+
+func TestEdges(t *testing.T) {
+	indexOf(t, workload("Job", "j", "release/r, tcp://db:1, svc/a"), service("a"), deployment("a", ""), deployment("b", "")).Read("shop", func(v index.View) {
+		var got []string
+		for _, e := range Edges(v) {
+			got = append(got, fmt.Sprint(e.Waiter, " ", e.Target, " ", e.Providers))
+		}
+		want := []string{`Job "j" release/r [Deployment "a" Deployment "b"]`, `Job "j" tcp://db:1 []`, `Job "j" service/a [Deployment "a"]`}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Error(diff)
+		}
+	})
+}
