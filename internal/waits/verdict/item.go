@@ -11,6 +11,7 @@ import (
 
 // item is all that is kept of a watched object.
 type item struct {
+	name       string
 	deleting   bool
 	conditions []condition
 	// serves names the Service for which an EndpointSlice has a ready endpoint.
@@ -23,8 +24,16 @@ type condition struct {
 	stale bool
 }
 
-func readItem(of resource, object metav1.Object) item {
-	o := item{deleting: object.GetDeletionTimestamp() != nil}
+// GetObjectMeta lets a Reflector key the item.
+func (o *item) GetObjectMeta() metav1.Object { return &metav1.ObjectMeta{Name: o.name} }
+
+// readItem takes what a Reflector holds: an API object, or an item that it has had cut down already.
+func readItem(of resource, object any) *item {
+	if o, ok := object.(*item); ok {
+		return o
+	}
+	metadata := object.(metav1.Object)
+	o := &item{name: metadata.GetName(), deleting: metadata.GetDeletionTimestamp() != nil}
 	u, ok := object.(*unstructured.Unstructured)
 	if !ok {
 		return o
@@ -65,7 +74,7 @@ func mapsAt(object map[string]any, path ...string) []map[string]any {
 }
 
 // status matches a condition's name and value in any case, as "kubectl wait" does.
-func (o item) status(wanted string) status {
+func (o *item) status(wanted string) status {
 	if o.deleting {
 		return deleting
 	}

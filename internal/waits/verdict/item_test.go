@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-func read(t *testing.T, of resource, fields string) item {
+func read(t *testing.T, of resource, fields string) *item {
 	t.Helper()
 	var object unstructured.Unstructured
 	text := "{kind: K, metadata: {generation: 2, labels: {kubernetes.io/service-name: db}}, " + fields + "}"

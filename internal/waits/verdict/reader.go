@@ -10,23 +10,22 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	backoff "k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/flowcontrol"
 
 	"github.com/berth-project/berth/pkg/wait"
 )
 
 const (
-	pageSize       = 100
 	requestTimeout = 30 * time.Second
-	watchTimeout   = 10 * time.Minute
 	retryPause     = 500 * time.Millisecond
 )
 
@@ -35,8 +34,8 @@ var (
 	errClusterScoped = errors.New("its kind is not namespaced, and a pod can wait only for objects of its own namespace")
 )
 
-// reader lists and watches awaited objects. An informer would hide why it cannot, and back off for
-// half a minute after a kind is installed or a right is granted.
+// reader runs a Reflector for each awaited collection, and restarts it itself. Reflector.Run would hide
+// why it cannot read, and back off for half a minute after a kind is installed or a right is granted.
 type reader struct {
 	discovery rest.Interface
 	dynamic   dynamic.Interface
@@ -54,28 +53,22 @@ func newReader(config *rest.Config, discovery rest.Interface) (*reader, error) {
 
 func (r *reader) follow(ctx context.Context, of collection, w *watched) {
 	var logged status
-	for {
+	backoff.UntilWithContext(ctx, func(ctx context.Context) {
 		gvr, err := r.resolve(ctx, of.resource)
 		if err == nil {
-			err = r.stream(ctx, of, gvr, w)
+			err = r.reflect(ctx, of.namespace, gvr, w)
 		}
-		if err != nil && ctx.Err() == nil {
-			s := explain(err, gvr)
-			if s != logged {
-				slog.Info("cannot read an awaited kind", "namespace", of.namespace, "group", of.group, "resource", of.name, "error", err)
-			}
-			logged = s
-			w.reset(s, nil)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(retryPause):
-		}
-		if err != nil && r.retries.Wait(ctx) != nil {
+		if err == nil || ctx.Err() != nil {
 			return
 		}
-	}
+		s := explain(err, gvr)
+		if s != logged {
+			slog.Info("cannot read an awaited kind", "namespace", of.namespace, "group", of.group, "resource", of.name, "error", err)
+		}
+		logged = s
+		w.reset(s, nil)
+		_ = r.retries.Wait(ctx) // It fails only when ctx ends.
+	}, retryPause)
 }
 
 func explain(err error, gvr schema.GroupVersionResource) status {
@@ -96,7 +89,7 @@ func explain(err error, gvr schema.GroupVersionResource) status {
 func (r *reader) resolve(ctx context.Context, of resource) (schema.GroupVersionResource, error) {
 	gvr := schema.GroupVersionResource{Group: of.group}
 	if of.builtIn() {
-		return schema.GroupVersionResource{Group: of.group, Version: "v1", Resource: of.name}, nil
+		return schema.GroupVersion{Group: of.group, Version: "v1"}.WithResource(of.name), nil
 	}
 	get := func(into runtime.Object, path string) error {
 		return r.discovery.Get().AbsPath("/apis", path).Timeout(requestTimeout).Do(ctx).Into(into)
@@ -125,69 +118,33 @@ func (r *reader) resolve(ctx context.Context, of resource) (schema.GroupVersionR
 	return gvr, errNotInstalled
 }
 
-// stream lists a collection and follows it until the watch ends. Of ConfigMaps it reads only the metadata.
-func (r *reader) stream(ctx context.Context, of collection, gvr schema.GroupVersionResource, w *watched) error {
-	if of.resource == configMaps {
-		return stream(ctx, r.metadata.Resource(gvr).Namespace(of.namespace), of.resource, w)
+// reflect keeps w current until the watch breaks. Of ConfigMaps it reads only the metadata.
+func (r *reader) reflect(ctx context.Context, namespace string, gvr schema.GroupVersionResource, w *watched) error {
+	source := listWatch(r.dynamic.Resource(gvr).Namespace(namespace))
+	if w.of == configMaps {
+		source = listWatch(r.metadata.Resource(gvr).Namespace(namespace))
 	}
-	return stream(ctx, r.dynamic.Resource(gvr).Namespace(of.namespace), of.resource, w)
+	options := cache.ReflectorOptions{Name: gvr.Resource, Backoff: &backoff.Backoff{Duration: retryPause, Jitter: 4}}
+	return cache.NewReflectorWithOptions(source, nil, w, options).ListAndWatchWithContext(ctx)
 }
 
-type list interface {
-	runtime.Object
-	metav1.ListInterface
-}
-
-type listWatcher[L list] interface {
+func listWatch[L runtime.Object](client interface {
 	List(context.Context, metav1.ListOptions) (L, error)
 	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
-}
-
-func stream[L list](ctx context.Context, client listWatcher[L], of resource, w *watched) error {
-	ctx, cancel := context.WithTimeout(ctx, watchTimeout+requestTimeout)
-	defer cancel()
-	items, revision, err := listAll(ctx, client, of)
-	if err != nil {
-		return err
-	}
-	// The watch opens first, so that having only "list" gives one steady verdict.
-	watcher, err := client.Watch(ctx, metav1.ListOptions{ResourceVersion: revision, TimeoutSeconds: new(int64(watchTimeout.Seconds()))})
-	if err != nil {
-		return err
-	}
-	defer watcher.Stop()
-	w.reset(ready, items)
-	for event := range watcher.ResultChan() {
-		switch object, ok := event.Object.(metav1.Object); {
-		case !ok: // an error, which a new listing cures or explains
-			return nil
-		case event.Type == watch.Deleted:
-			w.set(object.GetName(), nil)
-		default:
-			w.set(object.GetName(), new(readItem(of, object)))
-		}
-	}
-	return nil
-}
-
-func listAll[L list](ctx context.Context, client listWatcher[L], of resource) (items map[string]item, revision string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	items = map[string]item{}
-	for options := (metav1.ListOptions{Limit: pageSize}); ; {
-		page, err := client.List(ctx, options)
-		if err != nil {
-			return nil, "", err
-		}
-		err = meta.EachListItem(page, func(element runtime.Object) error {
-			object, err := meta.Accessor(element)
-			if err == nil {
-				items[object.GetName()] = readItem(of, object)
+}) *cache.ListWatch {
+	var watchErr error
+	return &cache.ListWatch{
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (w watch.Interface, _ error) {
+			w, watchErr = client.Watch(ctx, options)
+			return w, watchErr
+		},
+		// A Reflector lists only after it has tried to watch. With the right to list alone, the verdict would flap.
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			if apierrors.IsForbidden(watchErr) {
+				return nil, watchErr
 			}
-			return err
-		})
-		if options.Continue = page.GetContinue(); options.Continue == "" || err != nil {
-			return items, page.GetResourceVersion(), err
-		}
+			options.ResourceVersion = "" // An older state could show a deleted object, and a pass is final.
+			return client.List(ctx, options)
+		},
 	}
 }

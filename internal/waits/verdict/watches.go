@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/berth-project/berth/pkg/wait"
 )
@@ -37,18 +38,19 @@ type collection struct {
 // watched is a collection that is watched for as long as a Pod needs it.
 type watched struct {
 	controller *Controller
+	of         resource
 	stop       context.CancelFunc
 	users      sets.Set[*pod]
 	// state is ready while items is current, and otherwise says why it is not.
 	state status
-	items map[string]item
+	items map[string]*item
 }
 
 // followFunc keeps w current until ctx ends.
 type followFunc func(ctx context.Context, of collection, w *watched)
 
 // watch returns the objects of a collection, opening a watch if need be, and ready if they can be trusted.
-func (j *judgement) watch(of collection) (map[string]item, status) {
+func (j *judgement) watch(of collection) (map[string]*item, status) {
 	w := j.watches[of]
 	if w == nil {
 		if !of.builtIn() && !j.hasRoom(of.namespace) {
@@ -57,7 +59,7 @@ func (j *judgement) watch(of collection) (map[string]item, status) {
 				maxKindsInNamespace, maxKindsInAll))
 		}
 		ctx, stop := context.WithCancel(context.Background())
-		w = &watched{controller: j.Controller, stop: stop, users: sets.New[*pod](), state: unknown}
+		w = &watched{controller: j.Controller, of: of.resource, stop: stop, users: sets.New[*pod](), state: unknown}
 		j.watches[of] = w
 		go j.follow(ctx, of, w)
 	}
@@ -72,10 +74,12 @@ func (j *judgement) watch(of collection) (map[string]item, status) {
 func (c *Controller) hasRoom(namespace string) bool {
 	var here, all int
 	for of := range c.watches {
-		if !of.builtIn() {
-			if all++; of.namespace == namespace {
-				here++
-			}
+		if of.builtIn() {
+			continue
+		}
+		all++
+		if of.namespace == namespace {
+			here++
 		}
 	}
 	return here < maxKindsInNamespace && all < maxKindsInAll
@@ -87,7 +91,9 @@ func (c *Controller) keepWatches(p *pod, needed []collection) {
 		if slices.Contains(needed, of) {
 			return false
 		}
-		if w := c.watches[of]; w.users.Delete(p).Len() == 0 {
+		w := c.watches[of]
+		w.users.Delete(p)
+		if w.users.Len() == 0 {
 			w.stop()
 			delete(c.watches, of)
 		}
@@ -96,7 +102,7 @@ func (c *Controller) keepWatches(p *pod, needed []collection) {
 }
 
 // reset replaces the whole collection.
-func (w *watched) reset(state status, items map[string]item) {
+func (w *watched) reset(state status, items map[string]*item) {
 	w.controller.mu.Lock()
 	defer w.controller.mu.Unlock()
 	changed := state == ready || state != w.state
@@ -108,18 +114,40 @@ func (w *watched) reset(state status, items map[string]item) {
 	}
 }
 
-// set records one object, or its deletion if o is nil.
-func (w *watched) set(name string, o *item) {
+// The rest makes a watched the store of a Reflector.
+
+func (w *watched) Add(object any) error    { return w.set(object, true) }
+func (w *watched) Update(object any) error { return w.set(object, true) }
+func (w *watched) Delete(object any) error { return w.set(object, false) }
+func (w *watched) Resync() error           { return nil }
+
+// Transformer has each object cut down as it arrives, not once all have.
+func (w *watched) Transformer() cache.TransformFunc {
+	return func(object any) (any, error) { return readItem(w.of, object), nil }
+}
+
+func (w *watched) Replace(objects []any, _ string) error {
+	items := make(map[string]*item, len(objects))
+	for _, object := range objects {
+		o := readItem(w.of, object)
+		items[o.name] = o
+	}
+	w.reset(ready, items)
+	return nil
+}
+
+func (w *watched) set(object any, exists bool) error {
+	o := readItem(w.of, object)
 	w.controller.mu.Lock()
 	defer w.controller.mu.Unlock()
-	if o == nil {
-		delete(w.items, name)
-	} else {
-		w.items[name] = *o
+	delete(w.items, o.name)
+	if exists {
+		w.items[o.name] = o
 	}
 	for p := range w.users {
-		if p.awaits(func(t wait.Target) bool { return t.Name == name || o != nil && t.Name == o.serves }) {
+		if p.awaits(func(t wait.Target) bool { return t.Name == o.name || t.Name == o.serves }) {
 			w.controller.enqueue(p)
 		}
 	}
+	return nil
 }
