@@ -63,7 +63,8 @@ func nearestName(t Target) string {
 		}
 		name, _, _ = strings.Cut(name, ".svc")
 	}
-	if t.Name = strings.ReplaceAll(name, "_", "-"); !isName(namePattern(t.Kind), t.Name) {
+	t.Name = strings.ReplaceAll(name, "_", "-")
+	if !isName(namePattern(t.Kind), t.Name) {
 		t.Name = "NAME"
 	}
 	return t.Text()

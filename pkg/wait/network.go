@@ -32,13 +32,16 @@ func parseNetwork(text string) (Target, error) {
 	}
 	u.Host, u.Fragment, u.RawFragment = strings.ToLower(u.Host), "", ""
 	host, port, web := u.Hostname(), u.Port(), kind == HTTP || kind == HTTPS
-	if u.Path == "/" && (kind == TCP || kind == DNS || kind == GRPC) {
+	pathless := kind == TCP || kind == DNS
+	if u.Path == "/" && !web && kind != Consul {
 		u.Path, u.RawPath = "", ""
 	}
 	nearest := form(kind, host, cmp.Or(port, "PORT"), u.Path)
 
 	_, notIP := netip.ParseAddr(host)
 	number, _ := strconv.Atoi(port)
+	inRange := number >= 1 && number <= 65535
+	private := u.User != nil || u.RawQuery != "" || u.ForceQuery
 	switch {
 	case notIP != nil && !hostName.MatchString(host), strings.Contains(host, ":") && u.Host[0] != '[':
 		return Target{}, bad(text, "has no valid host", form(kind, "HOST", cmp.Or(port, "PORT"), u.Path))
@@ -46,11 +49,11 @@ func parseNetwork(text string) (Target, error) {
 		return Target{}, bad(text, "cannot have a port", nearest)
 	case port == "" && kind != DNS && !web:
 		return Target{}, bad(text, "has no port", nearest)
-	case port != "" && (number < 1 || number > 65535), strings.HasSuffix(u.Host, ":"):
+	case port != "" && !inRange, strings.HasSuffix(u.Host, ":"):
 		return Target{}, bad(text, badPort, form(kind, host, "PORT", u.Path))
-	case !web && (u.User != nil || u.RawQuery != "" || u.ForceQuery):
+	case !web && private:
 		return Target{}, bad(text, "cannot have credentials or a query", nearest)
-	case (kind == TCP || kind == DNS) && u.Path != "":
+	case pathless && u.Path != "":
 		return Target{}, bad(text, "cannot have a path", nearest)
 	case kind == Consul && u.Path == "":
 		return Target{}, bad(text, "has no key", nearest)

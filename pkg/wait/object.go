@@ -48,14 +48,15 @@ func parseObject(text string) (Target, error) {
 	word = strings.ToLower(word)
 	rest, optional := strings.CutSuffix(rest, "?")
 	name, condition, conditional := strings.Cut(rest, "=")
-	t := Target{Name: name}
+	kind, known := kindOf(word)
+	t := Target{Kind: kind, Name: name}
 
-	var known bool
 	resource, group, grouped := strings.Cut(word, ".")
-	switch t.Kind, known = kindOf(word); {
-	case known && (!grouped || !conditional):
-	case label.MatchString(resource) && isName(subdomain, group) &&
-		(strings.Contains(group, ".") || slices.Contains(plainGroups, group)):
+	asResource := grouped && conditional // as in deployments.apps/api=Progressing
+	isGroup := strings.Contains(group, ".") || slices.Contains(plainGroups, group)
+	switch {
+	case known && !asResource:
+	case label.MatchString(resource) && isName(subdomain, group) && isGroup:
 		t.Kind, t.Resource, t.Group = Resource, resource, group
 	case resource == "secret" || resource == "secrets":
 		return Target{}, bad(text, "cannot be awaited, because berth never reads Secrets: mount it, and the kubelet waits for it", "")

@@ -1,6 +1,7 @@
 package wait
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -81,9 +82,7 @@ func parseTimeout(text string) (time.Duration, error) {
 	}
 	nearest := "5m"
 	if parts := looseDuration.FindStringSubmatch(strings.ToLower(text)); parts != nil {
-		if nearest = parts[1] + parts[2]; parts[2] == "" {
-			nearest += "s"
-		}
+		nearest = parts[1] + cmp.Or(parts[2], "s")
 	}
 	return 0, bad(text, `is not a duration such as "90s" or "1h30m", or "0" for none`, nearest)
 }

@@ -101,7 +101,8 @@ const hidden = "xxxxx"
 func redact(text string) string {
 	if at := strings.LastIndexByte(text, '@'); at >= 0 {
 		scheme, _, found := strings.Cut(text[:at], "://")
-		if text = hidden + text[at:]; found {
+		text = hidden + text[at:]
+		if found {
 			text = scheme + "://" + text
 		}
 	}

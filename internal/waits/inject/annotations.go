@@ -52,7 +52,8 @@ func (t *template) readAnnotations() {
 		}
 	}
 	for key, value := range gjson.Parse(t.annotations[copiedAnnotation]).ForEach {
-		if t.annotations[key.Str] == value.Str && (t.outer[key.Str] == value.Str || !t.takenOver(key.Str)) {
+		authors := t.outer[key.Str] != value.Str && t.takenOver(key.Str)
+		if t.annotations[key.Str] == value.Str && !authors {
 			t.copies[key.Str] = value.Str
 		}
 	}
@@ -73,10 +74,12 @@ func (t *template) authored(key string) bool {
 	return !copied && !blank(t.annotations[key])
 }
 
+// asked takes, of each annotation, the one nearest to the pods. was is nil on create.
 func (t *template) asked(was *template) Request {
 	r := Request{Values: map[string]string{}, copies: map[string]string{}}
 	for _, key := range waitAnnotations {
 		own, outer := t.annotations[key], t.outer[key]
+		hadSource := was != nil && was.outer[key] != ""
 		switch {
 		case t.authored(key):
 			r.Values[key] = own
@@ -85,7 +88,7 @@ func (t *template) asked(was *template) Request {
 			}
 		case outer != "":
 			r.Values[key], r.copies[key] = outer, outer
-		case !blank(own) && (was == nil || was.outer[key] == ""):
+		case !blank(own) && !hadSource:
 			// A copy goes when its source does. This one came without it, in a cloned or rolled-back template.
 			r.Values[key], r.copies[key] = own, own
 		}

@@ -26,8 +26,9 @@ func (t *template) container(was *template, spec wait.Spec, o Options) string {
 	if was != nil {
 		stored = was.inits.own
 	}
+	overwritten := stored.exists() && t.hasAppImage(own)
 	switch edited := !sameJSON(own.json, stored.json); {
-	case edited && t.fits(own, spec) && (!stored.exists() || !t.hasAppImage(own)):
+	case edited && t.fits(own, spec) && !overwritten:
 		return own.json
 	case t.fits(stored, spec) && !t.restartedAfter(was):
 		return stored.json
@@ -36,12 +37,13 @@ func (t *template) container(was *template, spec wait.Spec, o Options) string {
 	}
 }
 
+// fits reports whether a container waits for spec, and can run in this pod.
 func (t *template) fits(container item, spec wait.Spec) bool {
 	c := gjson.Parse(container.json)
 	secret := c.Get(`env.#(name=="` + wait.ConsulTokenEnv + `").valueFrom.secretKeyRef`)
-	return container.exists() && slices.Equal(args(container), spec.Args()) &&
-		spec.ConsulToken == wait.SecretKey{Name: secret.Get("name").Str, Key: secret.Get("key").Str} &&
-		(!t.runsAsRoot() || c.Get("securityContext.runAsUser").Exists())
+	canRun := !t.runsAsRoot() || c.Get("securityContext.runAsUser").Exists()
+	return container.exists() && canRun && slices.Equal(args(container), spec.Args()) &&
+		spec.ConsulToken == wait.SecretKey{Name: secret.Get("name").Str, Key: secret.Get("key").Str}
 }
 
 // hasAppImage spots "kubectl set image '*=app:2'", which also hits berth's container.

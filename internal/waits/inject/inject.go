@@ -30,11 +30,12 @@ type Options struct {
 // Patch returns the operations on doc.Raw that make its pods wait for what its annotations say.
 // stored is nil on create. Annotations that are not valid change nothing; package waitrule reports them.
 func Patch(doc, stored *index.Document, o Options) []jsonpatch.Operation {
-	if !doc.HasPods || !Concerns(doc) && !Concerns(stored) {
+	concerned := Concerns(doc) || Concerns(stored)
+	if !doc.HasPods || !concerned {
 		return nil
 	}
 	// A controller would undo the change for ever. Its Pods are injected instead.
-	if doc.Kind != index.Pod && (doc.Owner != nil || stored != nil && stored.Owner != nil) {
+	if controlled := hasOwner(doc) || hasOwner(stored); controlled && doc.Kind != index.Pod {
 		return nil
 	}
 	now := read(doc)
@@ -43,9 +44,13 @@ func Patch(doc, stored *index.Document, o Options) []jsonpatch.Operation {
 
 // Concerns reports, without decoding, whether an object may have anything to do with waiting. doc may be nil.
 func Concerns(doc *index.Document) bool {
-	return doc != nil && doc.HasPods && (doc.WaitFor != "" ||
-		bytes.Contains(doc.Raw, []byte(wait.ContainerName)) || bytes.Contains(doc.Raw, []byte(wait.ForAnnotation)))
+	if doc == nil || !doc.HasPods {
+		return false
+	}
+	return doc.WaitFor != "" || bytes.Contains(doc.Raw, []byte(wait.ContainerName)) || bytes.Contains(doc.Raw, []byte(wait.ForAnnotation))
 }
+
+func hasOwner(doc *index.Document) bool { return doc != nil && doc.Owner != nil }
 
 // parts are what berth adds to a pod template.
 type parts struct {
@@ -62,10 +67,10 @@ func plan(now, was *template, o Options) parts {
 		return parts{now.copies, now.inits.own, now.volumes.own}
 	}
 	if was != nil {
-		frozen = frozen || Immutable(was.doc)
 		unchanged := maps.Equal(asked.Values, was.asked(nil).Values) && now.sameAs(was, cmp.Or(o.LabelKey, index.DefaultLabelKey))
 		// Two fitting containers can differ by an edit or a rollback, which is the author's to make.
-		if frozen || unchanged && (!now.fits(now.inits.own, spec) || !now.fits(was.inits.own, spec)) {
+		bothFit := now.fits(now.inits.own, spec) && now.fits(was.inits.own, spec)
+		if quiet := unchanged && !bothFit; quiet || frozen || Immutable(was.doc) {
 			return now.restore(was)
 		}
 	}

@@ -31,7 +31,8 @@ func (c *Controller) judge(p *pod) (v wait.Verdict, settled bool) {
 		a, s := &p.objects[i], ready
 		if !a.ready {
 			before := len(j.needed)
-			if s = j.target(a); s == ready {
+			s = j.target(a)
+			if s == ready {
 				a.ready, j.needed = true, j.needed[:before]
 			}
 		}
@@ -109,9 +110,8 @@ func (j *judgement) service(namespace, name string) status {
 func (j *judgement) endpoints(namespace, name string) status {
 	var exists, idle bool
 	j.index.Read(namespace, func(v index.View) {
-		if e := v.Stored().Get(index.Service, name); e != nil {
-			exists, idle = true, e.Idle
-		}
+		e := v.Stored().Get(index.Service, name)
+		exists, idle = e != nil, e != nil && e.Idle
 	})
 	if !exists {
 		return absent

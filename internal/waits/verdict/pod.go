@@ -43,9 +43,10 @@ func (c *Controller) observePod(change kube.Change) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	p := c.pods[change.Namespace][change.Name]
-	if p != nil && (fresh == nil || fresh.uid != p.uid) {
+	if same := p != nil && fresh != nil && fresh.uid == p.uid; p != nil && !same {
 		c.keepWatches(p, nil)
-		if delete(c.pods[change.Namespace], change.Name); len(c.pods[change.Namespace]) == 0 {
+		delete(c.pods[change.Namespace], change.Name)
+		if len(c.pods[change.Namespace]) == 0 {
 			delete(c.pods, change.Namespace)
 		}
 		p = nil
@@ -75,9 +76,9 @@ func readPod(change kube.Change) *pod {
 	const own = `#(name=="` + wait.ContainerName + `")`
 	root := gjson.ParseBytes(change.Raw)
 	metadata, status := root.Get("metadata"), root.Get("status")
-	if phase := status.Get("phase").Str; phase != "" && phase != string(corev1.PodPending) ||
-		metadata.Get("deletionTimestamp").Str != "" ||
-		status.Get("initContainerStatuses."+own+".state.terminated.exitCode").Raw == "0" {
+	pending := slices.Contains([]string{"", string(corev1.PodPending)}, status.Get("phase").Str)
+	passed := status.Get("initContainerStatuses."+own+".state.terminated.exitCode").Raw == "0"
+	if !pending || passed || metadata.Get("deletionTimestamp").Str != "" {
 		return nil
 	}
 	var args []string

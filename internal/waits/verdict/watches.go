@@ -105,12 +105,12 @@ func (c *Controller) keepWatches(p *pod, needed []collection) {
 func (w *watched) reset(state status, items map[string]*item) {
 	w.controller.mu.Lock()
 	defer w.controller.mu.Unlock()
-	changed := state == ready || state != w.state
+	if state != ready && state == w.state {
+		return
+	}
 	w.state, w.items = state, items
 	for p := range w.users {
-		if changed {
-			w.controller.enqueue(p)
-		}
+		w.controller.enqueue(p)
 	}
 }
 

@@ -59,6 +59,7 @@ func (c *Controller) observeWorkload(change kube.Change) {
 	}
 }
 
+// readWorkload says whether a Job has completed, or another workload is available.
 func readWorkload(kind *index.Kind, object gjson.Result) status {
 	metadata, current := object.Get("metadata"), object.Get("status")
 	condition := func(name string) gjson.Result { return current.Get(`conditions.#(type=="` + name + `")`) }
@@ -69,6 +70,8 @@ func readWorkload(kind *index.Kind, object gjson.Result) status {
 		wanted, available = current.Get("desiredNumberScheduled"), current.Get("numberAvailable").Int()
 	}
 	observed := current.Get("observedGeneration").Int()
+	unscheduled := kind == index.DaemonSet && observed == 0 // a new DaemonSet wants no pods yet
+	enough := available >= wanted.Int() || isTrue("Available")
 	switch {
 	case metadata.Get("deletionTimestamp").Str != "":
 		return deleting
@@ -80,10 +83,10 @@ func readWorkload(kind *index.Kind, object gjson.Result) status {
 		return waiting("it has not completed")
 	case observed != 0 && observed < metadata.Get("generation").Int():
 		return unavailable
-	case wanted.Raw == "0" && (kind != index.DaemonSet || observed != 0): // a new DaemonSet wants no pods yet
+	case wanted.Raw == "0" && !unscheduled:
 		return scaledToZero
 	// The condition alone is not enough: it is true with no pod at all if maxUnavailable allows that.
-	case available > 0 && (available >= wanted.Int() || isTrue("Available")):
+	case available > 0 && enough:
 		return ready
 	default:
 		return unavailable

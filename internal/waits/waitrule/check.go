@@ -3,6 +3,7 @@
 package waitrule
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -29,7 +30,8 @@ func Rules() []validate.Rule {
 // first. A fault that is already stored only warns. A controlled object is refused for one thing
 // alone: a Pod that lacks its sidecar, so that its controller tries again.
 func Check(v index.View, doc, stored *index.Document, p validate.Policy) []validate.Finding {
-	if p.Mode == validate.ModeOff || doc.Idle || doc.Owner != nil && doc.Kind != index.Pod {
+	ownersConcern := doc.Owner != nil && doc.Kind != index.Pod
+	if p.Mode == validate.ModeOff || doc.Idle || ownersConcern {
 		return nil
 	}
 	j := judge{view: v, policy: p}
@@ -42,15 +44,8 @@ func Check(v index.View, doc, stored *index.Document, p validate.Policy) []valid
 	if inject.Concerns(doc) || inject.Concerns(stored) {
 		j.waiter(doc, stored)
 	}
-	slices.SortStableFunc(j.findings, func(a, b validate.Finding) int { return rank(a) - rank(b) })
+	slices.SortStableFunc(j.findings, func(a, b validate.Finding) int { return cmp.Compare(a.Level, b.Level) }) // enforce, then warn
 	return j.findings
-}
-
-func rank(f validate.Finding) int {
-	if f.Level == validate.Enforce {
-		return 0
-	}
-	return 1
 }
 
 // Annotations judges the wait annotations of one object by themselves, as on create.

@@ -1,6 +1,7 @@
 package waitrule
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,8 +34,8 @@ func (g graph) cycle(start *index.Entry) []step {
 	stuck := func(e *index.Entry) bool { return edges[e] != nil }
 	blocks := func(edge Edge) bool {
 		canStart := func(e *index.Entry) bool { return !stuck(e) }
-		return slices.ContainsFunc(edge.Providers, stuck) &&
-			(edge.Target.Kind != wait.Service || !slices.ContainsFunc(edge.Providers, canStart))
+		served := edge.Target.Kind == wait.Service && slices.ContainsFunc(edge.Providers, canStart)
+		return !served && slices.ContainsFunc(edge.Providers, stuck)
 	}
 	for freed := true; freed; {
 		freed = false
@@ -128,17 +129,9 @@ func (j *judge) reportCycle(path []step, refusable bool) {
 	}
 
 	if len(path) == 1 {
-		var why string
-		switch first.target.Kind {
-		case wait.Service:
-			why = "which only it serves"
-		case wait.Release:
-			why = "which it is part of"
-		default:
-			why = "which is itself"
-		}
+		why := map[wait.Kind]string{wait.Service: "which only it serves", wait.Release: "which it is part of"}[first.target.Kind]
 		j.report(RuleCycle, refusable, first.waiter, witness,
-			"waits for %s, %s, so its pods could never start. Remove that target from %s.", first.target, why, wait.ForAnnotation)
+			"waits for %s, %s, so its pods could never start. Remove that target from %s.", first.target, cmp.Or(why, "which is itself"), wait.ForAnnotation)
 		return
 	}
 	const most = 12

@@ -35,19 +35,10 @@ func Members(v index.View, name string) []*index.Entry {
 }
 
 // WorkloadKind returns the kind of workload that a target names, or nil.
-func WorkloadKind(t wait.Target) *index.Kind {
-	switch t.Kind {
-	case wait.Deployment:
-		return index.Deployment
-	case wait.StatefulSet:
-		return index.StatefulSet
-	case wait.DaemonSet:
-		return index.DaemonSet
-	case wait.Job:
-		return index.Job
-	default:
-		return nil
-	}
+func WorkloadKind(t wait.Target) *index.Kind { return workloadKinds[t.Kind] }
+
+var workloadKinds = map[wait.Kind]*index.Kind{
+	wait.Deployment: index.Deployment, wait.StatefulSet: index.StatefulSet, wait.DaemonSet: index.DaemonSet, wait.Job: index.Job,
 }
 
 func targetsOf(o *index.Object) []wait.Target {
@@ -95,15 +86,14 @@ func (g graph) get(kind *index.Kind, name string) *index.Entry {
 
 // service returns the selecting Service of this namespace that a target names, or nil.
 func (g graph) service(namespace string, t wait.Target) *index.Entry {
-	if t.Kind != wait.Service || t.Namespace != "" && t.Namespace != namespace {
-		return nil
-	}
-	if e := g.get(index.Service, t.Name); e != nil && e.Selector != nil {
+	here := t.Kind == wait.Service && cmp.Or(t.Namespace, namespace) == namespace
+	if e := g.get(index.Service, t.Name); here && e != nil && e.Selector != nil {
 		return e
 	}
 	return nil
 }
 
+// providers returns the workloads and bare Pods that stand behind a target, in a stable order.
 func (g graph) providers(namespace string, t wait.Target) []*index.Entry {
 	var found []*index.Entry
 	// add takes the latest state of an object. The written one is weighed by itself, below.
@@ -142,5 +132,6 @@ func (g graph) providers(namespace string, t wait.Target) []*index.Entry {
 
 // keepsRunning leaves out Jobs, hooks, Pods, and ReplicaSets that another workload speaks for.
 func (g graph) keepsRunning(e *index.Entry) bool {
-	return e.Kind.Role == index.RoleWorkload && !e.Transient && (e.Kind != index.ReplicaSet || e.Owner == nil)
+	spokenFor := e.Kind == index.ReplicaSet && e.Owner != nil
+	return e.Kind.Role == index.RoleWorkload && !e.Transient && !spokenFor
 }

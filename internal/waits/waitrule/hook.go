@@ -16,8 +16,7 @@ func (j *judge) hooks(waiter *index.Entry) {
 		if kind := WorkloadKind(t); kind != nil {
 			awaited = g.get(kind, t.Name)
 		}
-		if t.Optional || awaited == nil ||
-			waiter.Release.Known() && awaited.Release.Known() && waiter.Release.Value != awaited.Release.Value {
+		if t.Optional || awaited == nil || ofTwoReleases(waiter, awaited) {
 			continue
 		}
 		before, waiterHook := phaseOf(waiter)
@@ -31,6 +30,10 @@ func (j *judge) hooks(waiter *index.Entry) {
 				"until these pods are ready: a deadlock on install. Make it an ordinary object, or a hook that runs before the install.", t, awaitedHook)
 		}
 	}
+}
+
+func ofTwoReleases(a, b *index.Entry) bool {
+	return a.Release.Known() && b.Release.Known() && a.Release.Value != b.Release.Value
 }
 
 // phase is when, during a first install, an object is created.
@@ -48,15 +51,18 @@ var hookPhases = []struct {
 	phase phase
 }{
 	{[]string{"pre-install", "PreSync"}, preInstall},
-	{[]string{"", "Sync"}, install},
+	{[]string{"Sync"}, install},
 	{[]string{"post-install", "PostSync"}, postInstall},
 }
 
 // phaseOf also returns the name of the hook that decides it.
 func phaseOf(e *index.Entry) (phase, string) {
+	if e.Hook == "" {
+		return install, ""
+	}
 	for _, row := range hookPhases {
 		for name := range strings.SplitSeq(e.Hook, ",") {
-			if name = strings.TrimSpace(name); slices.Contains(row.names, name) && (name != "" || e.Hook == "") {
+			if name := strings.TrimSpace(name); slices.Contains(row.names, name) {
 				return row.phase, name
 			}
 		}

@@ -31,7 +31,8 @@ func (j *judge) deletedJob(job *index.Document) {
 	cause := byTTL
 	if !job.TTL {
 		policy := gjson.Get(job.JSON("metadata.annotations"), `helm\.sh/hook-delete-policy`).Str
-		if cause = "hook-succeeded"; !strings.Contains(policy, cause) {
+		cause = "hook-succeeded"
+		if !strings.Contains(policy, cause) {
 			return
 		}
 	}

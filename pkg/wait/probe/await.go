@@ -60,7 +60,8 @@ func await(ctx context.Context, targets []wait.Target, check checkFunc, logger *
 				delete(pending, result.Target)
 			default:
 				p.reason = oneLine(result.Reason)
-				if since := time.Since(p.loggedAt); since >= reminder || since >= quiet && p.reason != p.logged {
+				since := time.Since(p.loggedAt)
+				if news := since >= quiet && p.reason != p.logged; news || since >= reminder {
 					logger.Printf("waiting for %s: %s", result.Target, p.reason)
 					p.logged, p.loggedAt = p.reason, time.Now()
 				}

@@ -49,7 +49,7 @@ func checkConsul(ctx context.Context, u *url.URL, token string) error {
 		return errors.New("access is denied: name a Secret with a token that may read it in berth.dev/wait-consul-token")
 	case status != http.StatusOK && status != http.StatusNotFound:
 		return statusError(response)
-	case folder && (status == http.StatusNotFound || !listsAnother(response.Body, u.Path[1:])):
+	case folder && status == http.StatusNotFound, folder && !listsAnother(response.Body, u.Path[1:]):
 		return errors.New("there is no key under it that this pod may read")
 	case status == http.StatusNotFound:
 		return errors.New("the key does not exist")
