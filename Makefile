@@ -5,7 +5,7 @@ TEST_TOOLS := $(DEMO_TOOLS) helm3 kustomize consul promtool
 # The demo, the benchmark and the tests all run this one build of the server.
 export BERTH_WEBHOOK := $(CURDIR)/bin/webhook
 
-.PHONY: help demo sandbox test lint bench images dist e2e tools bin/webhook bin/demo
+.PHONY: help demo sandbox test soak lint bench images dist e2e tools bin/webhook bin/demo
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
@@ -23,6 +23,12 @@ sandbox: bin/webhook bin/demo ## Keep that control plane up, with berth, to try 
 test: tools bin/webhook ## Run the unit tests, then the integration tests.
 	go test -race ./...
 	go test -tags integration -p 1 -count=1 -timeout 30m ./test/integration/...
+
+SEED ?= 1
+HISTORIES ?= 200
+soak: bin/webhook ## Play random histories with and without berth. Reads SEED, HISTORIES and SOAK_FLAGS.
+	@hack/tools.sh $(CLUSTER_TOOLS)
+	go test -tags integration -count=1 -timeout 0 -v ./test/integration/twin -seed $(SEED) -histories $(HISTORIES) $(SOAK_FLAGS)
 
 lint: ## Lint all code, tests included.
 	@hack/tools.sh golangci-lint

@@ -1,0 +1,37 @@
+//go:build integration
+
+package twin_test
+
+func (g *game) arrive(*release, int) error { return g.setMode("enforce") }
+
+// changeMode never goes back to off: no write reaches berth then, so nothing
+// puts back the pin of a workload that is sent again whole.
+func (g *game) changeMode(_ *release, choice int) error {
+	switch g.mode {
+	case "off":
+		return errNoSense
+	case "enforce":
+		return g.setMode([]string{"warn", "validate"}[choice%2])
+	default:
+		return g.setMode("enforce")
+	}
+}
+
+func (g *game) setMode(mode string) error {
+	g.say("kubectl label namespace berth.dev/mode=%s", mode)
+	g.mode = mode
+	return cluster.SetMode(g.ctx, g.with.namespace, mode)
+}
+
+// restartBerth is rare, because it holds up every history and has berth read the whole cluster.
+func (g *game) restartBerth(_ *release, choice int) error {
+	if g.mode == "off" || choice%2 == 0 {
+		return errNoSense
+	}
+	g.say("restart berth")
+	berthUp.Lock()
+	defer berthUp.Unlock()
+	watcher.disturb()
+	defer watcher.disturb()
+	return berth.Restart(g.ctx)
+}

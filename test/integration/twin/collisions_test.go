@@ -1,0 +1,101 @@
+//go:build integration
+
+package twin_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/kubernetes/scheme"
+)
+
+// collision is two releases, in no order, of which one selects the other's pods under a rule.
+type collision struct{ rule, first, second string }
+
+func collisionOf(selecting object, other string) collision {
+	rule := selecting.kind.name
+	if selecting.template != nil {
+		rule = "workload"
+	}
+	return collision{rule, min(selecting.owner, other), max(selecting.owner, other)}
+}
+
+// reached returns the other releases whose templates or live pods an object selects.
+func (s state) reached(o object) sets.Set[string] {
+	owners := sets.New[string]()
+	for _, pod := range where(s.selected(o), isLive) {
+		owners.Insert(ownerOf(pod))
+	}
+	for _, workload := range s.objects {
+		if workload.template != nil && o.selects(workload.template) {
+			owners.Insert(workload.owner)
+		}
+	}
+	return owners.Delete(o.owner)
+}
+
+func (s state) collisions() sets.Set[collision] {
+	all := sets.New[collision]()
+	for _, o := range s.objects {
+		for other := range s.reached(o) {
+			all.Insert(collisionOf(o, other))
+		}
+	}
+	return all
+}
+
+// intent returns the object as it would be stored without berth.
+func (m manifest) intent() (object, error) {
+	typed, err := scheme.Scheme.New(m.kind.gvk())
+	if err != nil {
+		return object{}, err
+	}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(m.object.Object, typed); err != nil {
+		return object{}, err
+	}
+	return objectOf(m.kind, typed.(metav1.Object)), nil
+}
+
+// checkRefusal passes a refusal only if it names a collision that the write
+// would bring, between two known releases that do not yet collide under that
+// rule. No history breaks any other rule.
+func (g *game) checkRefusal(w write, before state, message string) error {
+	existing := before.collisions().Union(w.existing)
+	writer := g.release(w.object.owner)
+
+	var named []collision
+	consider := func(selecting object, podsOwner string, other *release) {
+		names := append([]string{other.name}, other.formerNames...)
+		namesOther := slices.ContainsFunc(names, func(name string) bool { return strings.Contains(message, name) })
+		known := other.identity != unowned && writer.identity != unowned
+		if known && namesOther && strings.Contains(message, selecting.String()) {
+			named = append(named, collisionOf(selecting, podsOwner))
+		}
+	}
+	for other := range before.reached(w.object) {
+		consider(w.object, other, g.release(other))
+	}
+	if w.object.template != nil {
+		// The stamp matters where a renamed release's selectors still hold this release's name.
+		stamped := labels.Set{"instance": writer.name}
+		maps.Copy(stamped, w.object.template)
+		for _, o := range before.objects {
+			if o.owner != writer.id && o.selects(stamped) {
+				consider(o, writer.id, g.release(o.owner))
+			}
+		}
+	}
+
+	switch {
+	case len(named) == 0 || g.mode == "warn":
+		return broke(groundlessRefusal, "%s: %s", w.object.ref, message)
+	case existing.HasAll(named...):
+		return broke(blockedRepair, "%s: %s", w.object.ref, message)
+	}
+	return nil
+}

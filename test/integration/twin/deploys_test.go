@@ -1,0 +1,134 @@
+//go:build integration
+
+package twin_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// install takes a name that another release has given up, if there is one.
+func (g *game) install(r *release, _ int) error {
+	if len(r.applied) > 0 {
+		return errNoSense
+	}
+	if len(g.freeNames) > 0 {
+		r.formerNames = append(r.formerNames, r.name)
+		r.name, g.freeNames = g.freeNames[0], g.freeNames[1:]
+	}
+	return g.deploy(r, r.describe())
+}
+
+func (g *game) uninstall(r *release, _ int) error {
+	g.say("uninstall %s", r.name)
+	r.past = nil
+	return g.remove(r, metav1.DeletePropagationBackground, slices.Collect(maps.Keys(r.applied))...)
+}
+
+// revise deploys a change of values that a rollback can take back.
+func (g *game) revise(r *release, edit func() (change string)) error {
+	r.past = append(r.past, r.values)
+	return g.deploy(r, edit())
+}
+
+func (g *game) upgrade(r *release, _ int) error {
+	return g.revise(r, func() string {
+		r.image = fmt.Sprint("app:", g.next())
+		return "image " + r.image
+	})
+}
+
+func (g *game) failUpgrade(r *release, _ int) error {
+	return g.revise(r, func() string {
+		r.image = fmt.Sprint("app:", g.next(), brokenSuffix)
+		return "image " + r.image + ", which never gets ready"
+	})
+}
+
+func (g *game) rollBack(r *release, _ int) error {
+	if len(r.past) == 0 {
+		return errNoSense
+	}
+	last := len(r.past) - 1
+	r.past[last].replicas = r.replicas
+	r.values, r.past = r.past[last], r.past[:last]
+	return g.deploy(r, fmt.Sprintf("roll back to image %s, %s %s, %s", r.image, r.service(), selector(r.serves), r.workload()))
+}
+
+func (g *game) changeSelector(r *release, choice int) error {
+	revs := []string{""}
+	for _, other := range g.releases {
+		revs = append(revs, other.id)
+	}
+	revs = where(revs, func(rev string) bool { return rev != r.serves })
+	return g.revise(r, func() string {
+		r.serves = revs[choice%len(revs)]
+		return fmt.Sprintf("%s selects %s", r.service(), selector(r.serves))
+	})
+}
+
+func (g *game) toggleService(r *release, _ int) error {
+	return g.revise(r, func() string {
+		r.secondService = !r.secondService
+		if r.secondService {
+			return "add a second Service {app: w}"
+		}
+		return "drop the second Service"
+	})
+}
+
+func (g *game) renameObject(r *release, choice int) error {
+	return g.revise(r, func() string {
+		suffix := fmt.Sprint(g.next())
+		if choice%2 == 0 {
+			r.serviceSuffix = suffix
+			return "rename the Service to " + r.service().name
+		}
+		r.workloadSuffix = suffix
+		return "rename the workload to " + r.workload().name
+	})
+}
+
+// renameRelease is for a release that has had one name. After a handover its
+// objects may still carry another tool's name for it.
+func (g *game) renameRelease(r *release, _ int) error {
+	if r.identity != declared || len(r.formerNames) > 0 {
+		return errNoSense
+	}
+	old := r.name
+	r.name, r.formerNames = "new-"+old, []string{old}
+	if err := g.deploy(r, "take over the objects of "+old); err != nil {
+		return err
+	}
+	if r.isDeployed() {
+		g.freeNames = append(g.freeNames, old)
+	}
+	return nil
+}
+
+func (g *game) handOver(r *release, choice int) error {
+	var heirs []tool
+	switch {
+	case r.tool == argoCD:
+		return errNoSense
+	case r.tool.isHelm():
+		heirs = []tool{helm3, helm4, argoCD}
+	case r.identity == declared: // Its annotation would stay, and overrule Helm's.
+		heirs = []tool{kubectlApply, kubectlServerSide}
+	default:
+		heirs = []tool{kubectlApply, kubectlServerSide, helm4}
+	}
+	heirs = where(heirs, func(t tool) bool { return t != r.tool })
+	old := r.name
+	r.tool, r.handedOver = heirs[choice%len(heirs)], true
+	if r.tool == argoCD {
+		r.name, r.formerNames = "prod-"+old, append(r.formerNames, old)
+	}
+	if r.tool.namesRelease() {
+		r.identity = declared
+	}
+	return g.deploy(r, "take over "+old+" from another tool")
+}

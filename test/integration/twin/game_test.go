@@ -1,0 +1,138 @@
+//go:build integration
+
+package twin_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+)
+
+// errNoSense is a step's answer, before it has done anything, if it does not apply.
+var errNoSense = errors.New("the step makes no sense now")
+
+// side is one of the twins.
+type side struct {
+	namespace string
+	client    dynamic.Interface
+	// warnings are those in the API server's answers. The first oldWarnings are from earlier steps.
+	warnings    []string
+	oldWarnings int
+	// replaced counts, for each release, the pods that were there before a step and not after it.
+	replaced map[string]int
+	// before is the state that the current step began with.
+	before state
+}
+
+func (s *side) api(k kind) dynamic.ResourceInterface {
+	return s.client.Resource(k.gvr()).Namespace(s.namespace)
+}
+
+// HandleWarningHeader implements [rest.WarningHandler].
+func (s *side) HandleWarningHeader(_ int, _, text string) { s.warnings = append(s.warnings, text) }
+
+func newSide(ctx context.Context, mode string) (s *side, err error) {
+	s = &side{namespace: "twin-" + rand.String(8), replaced: map[string]int{}}
+	config := rest.CopyConfig(cluster.Config)
+	config.WarningHandler = s
+	if s.client, err = dynamic.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	return s, cluster.CreateNamespace(ctx, s.namespace, map[string]string{"berth.dev/mode": mode})
+}
+
+// game is one history while it is played.
+type game struct {
+	ctx           context.Context
+	with, without *side
+	// mode is that of the twin with berth. The other stays off.
+	mode     string
+	releases []*release
+	// freeNames have been given up by renamed releases.
+	freeNames []string
+	// serial makes each image, restart and new name differ from the last.
+	serial   int
+	commands []string
+
+	// pastCollisions have existed with berth at the start of any step so far.
+	pastCollisions sets.Set[collision]
+	// ledgers hold what the promises remember of each Service.
+	ledgers map[ref]*ledger
+}
+
+// outcome is a history as far as it was played.
+type outcome struct {
+	played   history
+	commands []string
+	// err is a *breach if berth broke a promise.
+	err error
+}
+
+func (o outcome) String() string {
+	return fmt.Sprintf("  %s\n%v", strings.Join(o.commands, "\n  "), o.err)
+}
+
+// play plays a history in two new namespaces, until -steps moves have made sense or one has failed.
+func play(ctx context.Context, h history) outcome {
+	g := &game{ctx: ctx, mode: "off", pastCollisions: sets.New[collision]()}
+	for _, r := range h.releases {
+		r.applied = map[ref]manifest{}
+		g.releases = append(g.releases, &r)
+	}
+	result := outcome{played: history{releases: h.releases}, err: g.newNamespaces()}
+	for _, m := range h.moves {
+		if result.err != nil || len(result.played.moves) == *length {
+			break
+		}
+		if err := g.take(m); !errors.Is(err, errNoSense) {
+			result.played.moves, result.err = append(result.played.moves, m), err
+		}
+	}
+	result.commands = g.commands
+	return result
+}
+
+func (g *game) newNamespaces() (err error) {
+	g.ledgers = map[ref]*ledger{}
+	if g.with, err = newSide(g.ctx, g.mode); err != nil {
+		return err
+	}
+	g.without, err = newSide(g.ctx, "off")
+	return err
+}
+
+func (g *game) take(m move) error {
+	s := steps[slices.IndexFunc(steps, func(s step) bool { return s.name == m.step })]
+	r := g.releases[m.release]
+	if !s.anyTime && len(r.applied) == 0 {
+		return errNoSense
+	}
+	g.with.before, g.without.before = g.with.state(), g.without.state()
+	g.with.oldWarnings = len(g.with.warnings)
+	g.pastCollisions = g.pastCollisions.Union(g.with.before.collisions())
+	if err := s.play(g, r, m.choice); err != nil {
+		return err
+	}
+	return g.checkPromises(s)
+}
+
+// say adds a line to the history as a failure prints it.
+func (g *game) say(format string, args ...any) {
+	g.commands = append(g.commands, fmt.Sprintf(format, args...))
+}
+
+func (g *game) next() int {
+	g.serial++
+	return g.serial + 1
+}
+
+func (g *game) release(id string) *release {
+	return g.releases[slices.IndexFunc(g.releases, func(r *release) bool { return r.id == id })]
+}

@@ -1,0 +1,220 @@
+//go:build integration
+
+package twin_test
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// fault is one way to break a promise. Shrinking keeps to the fault that it began with.
+type fault string
+
+const (
+	newCrossing       fault = "isolated: a Service reaches another release's pods"
+	unreported        fault = "isolated: a Service reaches pods that are not its own, and nothing says so"
+	lostPod           fault = "harmless: a Service lacks a pod of its own release"
+	emptied           fault = "harmless: a Service has no endpoint, and no warning said so"
+	extraReplacement  fault = "harmless: more pods are replaced"
+	failedWrite       fault = "harmless: a write fails only with berth"
+	groundlessRefusal fault = "harmless: a refusal names no collision that the write brings"
+	noisyRepeat       fault = "quiet: the same manifests change an object"
+	blockedRepair     fault = "never in the way: a collision that exists blocks a write"
+)
+
+// breach is a broken promise.
+type breach struct { //nolint:errname // It is the test's finding, and an error only to end the step.
+	fault  fault
+	detail string
+}
+
+func (b *breach) Error() string { return fmt.Sprintf("BROKEN %s\n  %s", b.fault, b.detail) }
+
+func broke(f fault, format string, args ...any) error {
+	return &breach{f, fmt.Sprintf(format, args...)}
+}
+
+// ledger is what the promises remember of one Service with berth.
+type ledger struct {
+	// leans is set from when only other releases' pods serve it, until one of
+	// its own does or it is no longer written for theirs.
+	leans bool
+	// reported and warnedEmpty save asking for the same Events again.
+	reported, warnedEmpty bool
+}
+
+func (g *game) ledger(service ref) *ledger {
+	if g.ledgers[service] == nil {
+		g.ledgers[service] = &ledger{}
+	}
+	return g.ledgers[service]
+}
+
+// checkPromises judges the twins once a step has run its course. berth's
+// controller acts in its own time, so a breach counts only if it lasts.
+func (g *game) checkPromises(s step) error {
+	for start := time.Now(); ; time.Sleep(200 * time.Millisecond) {
+		if err := g.settle(); err != nil {
+			return err
+		}
+		with, without := g.with.state(), g.without.state()
+		err := g.checkReplacements(with, without)
+		for _, service := range with.services() {
+			written, _ := without.find(service.ref)
+			if err == nil {
+				err = cmp.Or(g.checkOwnPods(service, written, with, without), g.checkNotEmptied(service, written, with, without), g.checkIsolated(service, with, s))
+			}
+		}
+		if err == nil {
+			g.record(with, without)
+			return nil
+		}
+		if min(time.Since(start), g.stillFor()) > patience || time.Since(start) > time.Minute {
+			return err
+		}
+	}
+}
+
+func (g *game) record(with, without state) {
+	g.with.replaced, g.without.replaced = g.with.replacedBy(with), g.without.replacedBy(without)
+	for _, service := range with.services() {
+		written, _ := without.find(service.ref)
+		l := g.ledger(service.ref)
+		if serving := where(with.serving(service), isLive); len(serving) > 0 {
+			l.leans = !slices.ContainsFunc(serving, ownedBy(service.owner))
+		} else if len(without.reached(written)) == 0 {
+			l.leans = false
+		}
+	}
+	maps.DeleteFunc(g.ledgers, func(service ref, _ *ledger) bool { return stored(g.with.namespace, service) == nil })
+}
+
+// replacedBy returns the counts of replaced pods if the step ends in this state.
+func (s *side) replacedBy(now state) map[string]int {
+	counts := maps.Clone(s.replaced)
+	for _, was := range where(s.before.pods, isLive) {
+		if !slices.ContainsFunc(now.pods, func(pod *corev1.Pod) bool { return pod.UID == was.UID && isLive(pod) }) {
+			counts[ownerOf(was)]++
+		}
+	}
+	return counts
+}
+
+func (g *game) checkReplacements(with, without state) error {
+	got, allowed := g.with.replacedBy(with), g.without.replacedBy(without)
+	for _, r := range g.releases {
+		if got[r.id] > allowed[r.id] {
+			return broke(extraReplacement, "%s has lost %d pods with berth, and %d without", r.name, got[r.id], allowed[r.id])
+		}
+	}
+	return nil
+}
+
+func (g *game) checkOwnPods(service, written object, with, without state) error {
+	got, want := where(with.serving(service), ownedBy(service.owner)), where(without.serving(written), ownedBy(service.owner))
+	if len(got) < len(want) || len(where(got, isLive)) < len(where(want, isLive)) {
+		return broke(lostPod, "%s {%s} is served by %d pods of %s, and without berth by %d. With berth they are:%s",
+			service.ref, service.selector, len(got), g.release(service.owner).name, len(want), describe(where(with.pods, ownedBy(service.owner))))
+	}
+	return nil
+}
+
+// checkNotEmptied is about a Service that, without berth, only other releases' pods serve.
+func (g *game) checkNotEmptied(service, written object, with, without state) error {
+	want := where(without.serving(written), isLive)
+	if len(with.serving(service)) > 0 || len(want) == 0 {
+		return nil
+	}
+	// A Service that is written for its own workload, and has not been living off
+	// others, is empty because that workload is down. Isolation demands just that.
+	l := g.ledger(service.ref)
+	hasWorkload := slices.ContainsFunc(without.objects, func(o object) bool {
+		return o.owner == service.owner && o.template != nil && written.selects(o.template)
+	})
+	if hasWorkload && !l.leans {
+		return nil
+	}
+
+	// If the author's change of selector is what empties it, the warning must be in the answer to that write.
+	was, existed := g.without.before.find(service.ref)
+	cutOver := existed && !maps.Equal(was.selector, written.selector)
+	warnings := g.with.warnings
+	if cutOver {
+		l.warnedEmpty, warnings = false, warnings[g.with.oldWarnings:]
+	}
+	// The report of a collision says that the Service does have those pods.
+	l.warnedEmpty = l.warnedEmpty || slices.ContainsFunc(warnings, func(text string) bool {
+		return strings.Contains(text, service.String()) && !strings.Contains(text, "traffic to")
+	})
+	if !l.warnedEmpty && !cutOver {
+		events, err := g.warningEvents(service.ref)
+		if err != nil {
+			return err
+		}
+		l.warnedEmpty = slices.ContainsFunc(events, func(e corev1.Event) bool { return e.Reason != "Collision" })
+	}
+	if l.warnedEmpty {
+		return nil
+	}
+	return broke(emptied, "%s {%s} is served by nothing, and without berth by:%s", service.ref, service.selector, describe(want))
+}
+
+// checkIsolated lets a Service reach another release's pods only if that is
+// reported, and then only if berth had no say: the collision existed or the step
+// brings one back, the mode refuses nothing, or a release is not declared.
+func (g *game) checkIsolated(service object, with state, s step) error {
+	own := g.release(service.owner)
+	foreign := where(with.selected(service), func(pod *corev1.Pod) bool { return isLive(pod) && ownerOf(pod) != own.id })
+	if g.mode == "off" || own.identity == unowned || len(foreign) == 0 {
+		return nil
+	}
+	existing := g.with.before.collisions()
+	if s.revives {
+		existing = g.pastCollisions
+	}
+	for _, pod := range foreign {
+		other := g.release(ownerOf(pod))
+		if g.mode != "warn" && own.identity == declared && other.identity == declared && !existing.Has(collisionOf(service, other.id)) {
+			return broke(newCrossing, "%s {%s} of %s reaches:%s", service.ref, service.selector, own.name, describe(foreign))
+		}
+	}
+
+	l := g.ledger(service.ref)
+	l.reported = l.reported || slices.ContainsFunc(g.with.warnings, func(text string) bool { return strings.Contains(text, service.String()) })
+	if !l.reported {
+		events, err := g.warningEvents(service.ref)
+		if err != nil {
+			return err
+		}
+		l.reported = len(events) > 0
+	}
+	if !l.reported {
+		return broke(unreported, "%s {%s} of %s reaches:%s", service.ref, service.selector, own.name, describe(foreign))
+	}
+	return nil
+}
+
+func (g *game) warningEvents(service ref) ([]corev1.Event, error) {
+	events, err := cluster.Client.CoreV1().Events(g.with.namespace).List(g.ctx, metav1.ListOptions{
+		FieldSelector: "source=berth,type=Warning,involvedObject.name=" + service.name,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return events.Items, nil
+}
+
+func describe(all []*corev1.Pod) string {
+	var text strings.Builder
+	for _, pod := range all {
+		fmt.Fprintf(&text, "\n    %s %s instance=%q ready=%t stopping=%t", pod.Name, pod.Spec.Containers[0].Image, pod.Labels["instance"], isReady(pod), isStopping(pod))
+	}
+	return text.String()
+}

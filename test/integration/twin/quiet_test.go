@@ -1,0 +1,74 @@
+//go:build integration
+
+package twin_test
+
+import (
+	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// repeat sends a release's manifests again. What that leaves unchanged without berth must stay unchanged with it.
+func (g *game) repeat(r *release, _ int) error {
+	if !r.isDeployed() {
+		return errNoSense
+	}
+	g.say("%s %s  # unchanged", r.tool.command, r.name)
+	// A change that berth's controller still owes is not the repeat's doing.
+	if err := g.await("berth's controller", func() bool { return g.stillFor() > while }); err != nil {
+		return err
+	}
+
+	var noise error
+	for _, m := range r.manifests() {
+		was, err := g.contents(m)
+		if err != nil {
+			return err
+		}
+		if _, err := g.apply(r, m, nil); err != nil {
+			return err
+		}
+		now, err := g.contents(m)
+		if err != nil {
+			return err
+		}
+		if !cmp.Equal(was[g.without], now[g.without]) {
+			return nil // It undoes an edit by hand, and what follows from that is no repeat.
+		}
+		if m.tool == kubectlReplace && !cmp.Equal(managers(was[g.with]), managers(now[g.with])) {
+			// The first replace after a pin or a narrowing takes over that field. The API
+			// server records this before it calls any webhook.
+			now[g.with].SetManagedFields(was[g.with].GetManagedFields())
+		}
+		if diff := cmp.Diff(was[g.with], now[g.with]); diff != "" && noise == nil {
+			noise = broke(noisyRepeat, "%s:\n%s", m.ref, diff)
+		}
+	}
+	return noise
+}
+
+// contents reads an object in both twins. It leaves out the status, and with it the
+// resourceVersion, since controllers write that at any time.
+func (g *game) contents(m manifest) (map[*side]*unstructured.Unstructured, error) {
+	both := map[*side]*unstructured.Unstructured{}
+	for _, s := range []*side{g.with, g.without} {
+		o, err := s.api(m.kind).Get(g.ctx, m.name, metav1.GetOptions{})
+		if err != nil {
+			return nil, err
+		}
+		delete(o.Object, "status")
+		o.SetResourceVersion("")
+		o.SetManagedFields(where(o.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return e.Subresource != "status" }))
+		both[s] = o
+	}
+	return both, nil
+}
+
+// managers returns who manages which of an object's fields, without since when.
+func managers(o *unstructured.Unstructured) []metav1.ManagedFieldsEntry {
+	entries := o.GetManagedFields()
+	for i := range entries {
+		entries[i].Time = nil
+	}
+	return entries
+}

@@ -1,0 +1,196 @@
+//go:build integration
+
+package twin_test
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/yaml"
+)
+
+// ownerKey is the annotation, on every object and pod, that holds the id of the
+// release that it truly belongs to. It means nothing to berth.
+const ownerKey = "twin.test/owner"
+
+type kind struct{ name, group, resource string }
+
+var (
+	pods         = kind{"Pod", "", "pods"}
+	services     = kind{"Service", "", "services"}
+	budgets      = kind{"PodDisruptionBudget", "policy", "poddisruptionbudgets"}
+	deployments  = kind{"Deployment", "apps", "deployments"}
+	statefulSets = kind{"StatefulSet", "apps", "statefulsets"}
+	daemonSets   = kind{"DaemonSet", "apps", "daemonsets"}
+	replicaSets  = kind{"ReplicaSet", "apps", "replicasets"}
+	revisions    = kind{"ControllerRevision", "apps", "controllerrevisions"}
+)
+
+func (k kind) gvr() schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: k.group, Version: "v1", Resource: k.resource}
+}
+
+func (k kind) gvk() schema.GroupVersionKind { return k.gvr().GroupVersion().WithKind(k.name) }
+
+// ref names an object in either twin.
+type ref struct {
+	kind kind
+	name string
+}
+
+func (r ref) String() string { return fmt.Sprintf("%s %q", r.kind.name, r.name) }
+
+// identity is how well a release's objects say whose they are.
+type identity string
+
+const (
+	declared         identity = ""
+	guessed          identity = "app.kubernetes.io/instance"
+	guessedPerObject identity = "an app.kubernetes.io/instance for each object"
+	unowned          identity = "nothing"
+)
+
+// values are what a release's manifests are rendered from. Every pod has the
+// labels app=w and rev=<the release's id>.
+type values struct {
+	kind     kind
+	image    string
+	replicas int
+	recreate bool
+	budget   bool
+	// sharedSelector leaves rev out of the workload's selector.
+	sharedSelector bool
+	// serves is the rev in the Service's selector, if it has one.
+	serves                        string
+	secondService                 bool
+	workloadSuffix, serviceSuffix string
+}
+
+// release is one application, through all its changes of name and tool.
+type release struct {
+	id, name    string
+	formerNames []string
+	tool        tool
+	handedOver  bool
+	identity    identity
+	values
+
+	// past holds the values before each upgrade, for a rollback.
+	past []values
+	// applied holds what was last written for each object that the release has.
+	applied map[ref]manifest
+}
+
+// manifest is one object as a tool sends it.
+type manifest struct {
+	ref
+	tool   tool
+	object *unstructured.Unstructured
+}
+
+func (r *release) workload() ref { return ref{r.kind, "app-" + r.id + r.workloadSuffix} }
+func (r *release) service() ref  { return ref{services, "web-" + r.id + r.serviceSuffix} }
+
+// selector returns a selector in YAML's flow style.
+func selector(rev string) string {
+	if rev == "" {
+		return "{app: w}"
+	}
+	return "{app: w, rev: " + rev + "}"
+}
+
+func (r *release) workloadSelector() string {
+	if r.sharedSelector {
+		return selector("")
+	}
+	return selector(r.id)
+}
+
+// manifests renders the release, in Helm's order.
+func (r *release) manifests() []manifest {
+	const service = "{clusterIP: None, ports: [{port: 80}], selector: %s}"
+	var all []manifest
+	if r.budget {
+		all = append(all, r.render(ref{budgets, "budget-" + r.id}, "{maxUnavailable: 1, selector: {matchLabels: {app: w}}}"))
+	}
+	all = append(all, r.render(r.service(), fmt.Sprintf(service, selector(r.serves))))
+	if r.secondService {
+		all = append(all, r.render(ref{services, "extra-" + r.id}, fmt.Sprintf(service, selector(""))))
+	}
+
+	spec := fmt.Sprintf(`
+selector: {matchLabels: %s}
+template:
+  metadata: {labels: %s, annotations: {%s: %s}}
+  spec: {automountServiceAccountToken: false, containers: [{name: app, image: %q}]}
+`, r.workloadSelector(), selector(r.id), ownerKey, r.id, r.image)
+	if r.kind != daemonSets {
+		spec += fmt.Sprintf("replicas: %d\n", r.replicas)
+	}
+	if r.kind == deployments && r.recreate {
+		spec += "strategy: {type: Recreate}\n"
+	}
+	return append(all, r.render(r.workload(), spec))
+}
+
+// isDeployed reports whether the release's objects were last written from its present manifests, and by its present tool.
+func (r *release) isDeployed() bool {
+	manifests := r.manifests()
+	return len(manifests) == len(r.applied) && !slices.ContainsFunc(manifests, func(m manifest) bool {
+		last := r.applied[m.ref]
+		return last.tool != m.tool || !reflect.DeepEqual(last.object, m.object)
+	})
+}
+
+func (r *release) render(target ref, spec string) manifest {
+	o := &unstructured.Unstructured{}
+	o.SetGroupVersionKind(target.kind.gvk())
+	o.SetName(target.name)
+	var fields map[string]any
+	if err := yaml.Unmarshal([]byte(spec), &fields); err != nil {
+		panic(err)
+	}
+	o.Object["spec"] = fields
+
+	labels, annotations := map[string]string{"app": "w"}, map[string]string{ownerKey: r.id}
+	switch {
+	case r.tool.isHelm():
+		labels["app.kubernetes.io/managed-by"] = "Helm"
+		annotations["meta.helm.sh/release-name"] = r.name
+	case r.tool == argoCD:
+		annotations["argocd.argoproj.io/tracking-id"] = fmt.Sprintf("%s:%s/%s:%s/%s", r.name, target.kind.group, target.kind.name, namespaceMark, target.name)
+	case r.identity == declared:
+		annotations["berth.dev/release"] = r.name
+	case r.identity == guessed:
+		labels["app.kubernetes.io/instance"] = r.name
+	case r.identity == guessedPerObject:
+		labels["app.kubernetes.io/instance"] = r.name + "-" + target.name
+	}
+	if r.tool.isHelm() {
+		annotations["meta.helm.sh/release-namespace"] = namespaceMark
+	}
+	o.SetLabels(labels)
+	o.SetAnnotations(annotations)
+	return manifest{target, r.tool, o}
+}
+
+// describe says what an install brings.
+func (r *release) describe() string {
+	text := fmt.Sprintf("%s %s, %s %s, pods %s", r.service(), selector(r.serves), r.workload(), r.workloadSelector(), selector(r.id))
+	if r.kind != daemonSets {
+		text += fmt.Sprintf(" x%d", r.replicas)
+	}
+	if r.kind == deployments && r.recreate {
+		text += ", Recreate"
+	}
+	if r.budget {
+		text += ", a budget {app: w}"
+	}
+	if r.identity != declared {
+		text += ", named by " + string(r.identity)
+	}
+	return text
+}
