@@ -46,9 +46,10 @@ type Change struct {
 type Feed struct {
 	Modes *Modes
 
-	index     *index.Index
-	client    rest.Interface
-	streams   []*stream
+	index  *index.Index
+	client *rest.RESTClient
+	// streams are by namespace, or all under metav1.NamespaceAll.
+	streams   map[string][]*stream
 	observers []func(Change)
 }
 
@@ -58,27 +59,38 @@ func New(config *rest.Config, ix *index.Index, o Options) (*Feed, error) {
 	if err != nil {
 		return nil, fmt.Errorf("making the API client: %w", err)
 	}
-	f := &Feed{index: ix, client: client, Modes: newModes(client, o)}
+	f := &Feed{index: ix, client: client, Modes: newModes(client, o), streams: map[string][]*stream{}}
+	add := func(namespace, path string, to store, optional bool) {
+		s := &stream{client: client, path: path, store: to, optional: optional, wake: make(chan struct{}, 1)}
+		s.set(health{heard: time.Now()})
+		f.streams[namespace] = append(f.streams[namespace], s)
+	}
 	namespaces := slices.Compact(slices.Sorted(slices.Values(o.Namespaces)))
 	if len(namespaces) == 0 {
 		namespaces = []string{metav1.NamespaceAll}
-		f.streams = append(f.streams, &stream{client: client, path: namespacesPath, store: f.Modes})
+		add(metav1.NamespaceAll, namespacesPath, f.Modes, false)
 	}
 	for _, namespace := range namespaces {
 		for _, kind := range index.Kinds() {
-			s := &stream{client: client, path: collection(kind, namespace), store: &objects{f, kind, namespace}}
-			if kind.Optional {
-				s.wake = make(chan struct{}, 1)
-			}
-			f.streams = append(f.streams, s)
+			add(namespace, collection(kind, namespace), &objects{f, kind, namespace}, kind.Optional)
 		}
 	}
 	return f, nil
 }
 
+func (f *Feed) allStreams(yield func(*stream) bool) {
+	for _, streams := range f.streams {
+		for _, s := range streams {
+			if !yield(s) {
+				return
+			}
+		}
+	}
+}
+
 // rawClient decodes nothing but errors. It has no rate limit of its own, since
 // an admission request may be waiting on it.
-func rawClient(config *rest.Config) (rest.Interface, error) {
+func rawClient(config *rest.Config) (*rest.RESTClient, error) {
 	scheme := runtime.NewScheme()
 	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
 	config = rest.CopyConfig(config)
@@ -107,8 +119,8 @@ func (f *Feed) Observe(fn func(Change)) { f.observers = append(f.observers, fn) 
 func (f *Feed) Run(ctx context.Context) {
 	var wg sync.WaitGroup
 	defer wg.Wait()
-	for _, s := range f.streams {
-		wg.Go(func() { s.run(ctx) })
+	for s := range f.allStreams {
+		wg.Go(func() { s.run(ctx, f.retryNow) })
 	}
 	ticker := time.NewTicker(250 * time.Millisecond)
 	defer ticker.Stop()
@@ -122,14 +134,14 @@ func (f *Feed) Run(ctx context.Context) {
 	}
 }
 
-// Synced returns nil once everything has been listed, and from then on.
-func (f *Feed) Synced() error {
-	for _, s := range f.streams {
-		if !s.synced.Load() {
-			return fmt.Errorf("berth is starting, and has not yet read %s", s.path)
+// retryNow ends the backoff of the streams that are failing, once another has
+// found the API server to be back. Long pauses thus do not prolong an outage.
+func (f *Feed) retryNow() {
+	for s := range f.allStreams {
+		if s.get().failure != nil {
+			s.prompt()
 		}
 	}
-	return nil
 }
 
 // Expect tells the feed that a kind is in use, so that an optional one that was
@@ -138,10 +150,9 @@ func (f *Feed) Expect(kind *index.Kind) {
 	if !kind.Optional {
 		return
 	}
-	for _, s := range f.streams {
-		select {
-		case s.wake <- struct{}{}:
-		default:
+	for s := range f.allStreams {
+		if s.get().absent {
+			s.prompt()
 		}
 	}
 }

@@ -8,11 +8,11 @@ import (
 	"io"
 	"log/slog"
 	"math"
-	"sync/atomic"
+	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/tidwall/gjson"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
@@ -20,11 +20,22 @@ import (
 )
 
 const (
-	pageSize     = "500"
-	pageTimeout  = 2 * time.Minute
-	watchTimeout = 5 * time.Minute
-	// absentRetry is how often an optional kind is looked for unprompted.
-	absentRetry = 5 * time.Minute
+	pageSize    = "500"
+	pageTimeout = 2 * time.Minute
+
+	// watchTime is how long the API server is asked to keep a watch open. A quiet
+	// kind may get no bookmarks, so ending on time is its only sign of life.
+	watchTime = time.Minute
+	// trialTime replaces watchTime after a failure, to get that sign soon.
+	trialTime = time.Second
+	// watchGrace is how late a watch may end before it counts as dead.
+	watchGrace = 15 * time.Second
+
+	// The pauses between failures double from the one to the other, and jitter
+	// makes each up to twice as long.
+	firstPause, lastPause = 500 * time.Millisecond, 15 * time.Second
+	// absentPause is how often an optional kind is looked for unprompted.
+	absentPause = 5 * time.Minute
 )
 
 // store receives what a stream reads, as the API server's JSON, which it must not keep.
@@ -36,129 +47,181 @@ type store interface {
 	remove(raw []byte)
 }
 
-// stream lists and watches one collection. An informer would decode every
-// object and hold the whole of its first list in memory; a stream holds one
-// object, undecoded.
+// stream lists and watches one collection. client-go's Reflector, and so
+// controller-runtime's cache, would decode every object and hold the whole of
+// a list in memory; a stream holds one object, undecoded.
 type stream struct {
-	client rest.Interface
+	client *rest.RESTClient
 	path   string
 	store  store
-	// wake is set for an optional collection, which counts as empty while it is
-	// not installed or not readable. It prompts another look.
+	// An optional collection counts as empty while it is not installed or not readable.
+	optional bool
+	// wake cuts a pause short.
 	wake chan struct{}
 
-	synced atomic.Bool
+	monitor
+	// revision is where the next watch starts, or "" if a list must come first.
+	revision string
 }
 
-// run keeps the store current until ctx ends. Verdicts rest on the store, so
-// it never waits more than a few seconds before it tries again.
-func (s *stream) run(ctx context.Context) {
-	backoff := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt, Cap: 2 * time.Second}
-	delay := backoff.DelayFunc()
-	var revision, lastError string
-	for ctx.Err() == nil {
-		began := time.Now()
-		var err error
-		if revision == "" {
-			if revision, err = s.list(ctx); err == nil {
-				continue
+// run keeps the store current until ctx ends. It calls recovered when a watch
+// works again after a failure.
+func (s *stream) run(ctx context.Context, recovered func()) {
+	backoff := wait.Backoff{Duration: firstPause, Factor: 2, Jitter: 1, Steps: math.MaxInt, Cap: lastPause}
+	delay, length, logged := backoff.DelayFunc(), watchTime, ""
+	for {
+		err := s.follow(ctx, length)
+		code := refusalOf(err).code
+		missing := code == http.StatusNotFound || code == http.StatusForbidden
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err == nil:
+			if length == trialTime {
+				slog.Info("reading from the API server again", "path", s.path)
+				recovered()
 			}
-		} else {
-			revision, err = s.watch(ctx, revision)
-		}
-		if err == nil && time.Since(began) > time.Second {
-			delay, lastError = backoff.DelayFunc(), ""
-		}
-		pause, wake := delay(), chan struct{}(nil)
-		if s.wake != nil && (apierrors.IsNotFound(err) || apierrors.IsForbidden(err)) {
+			delay, length, logged = backoff.DelayFunc(), watchTime, ""
+		case s.optional && missing:
+			if code == http.StatusForbidden && err.Error() != logged {
+				logged = err.Error()
+				slog.Warn("leaving out a kind that berth may not read", "path", s.path, "error", err)
+			}
 			s.store.relist()()
-			s.synced.Store(true)
-			pause, wake = absentRetry, s.wake
-			if apierrors.IsNotFound(err) {
-				err = nil
+			s.revision, delay = "", backoff.DelayFunc()
+			s.set(health{listed: true, absent: true})
+			s.pause(ctx, firstPause, absentPause)
+		default:
+			if err.Error() != logged {
+				logged = err.Error()
+				slog.Warn("cannot read from the API server; trying again", "path", s.path, "error", err)
 			}
-		}
-		if err != nil && err.Error() != lastError && ctx.Err() == nil {
-			lastError = err.Error()
-			slog.Warn("cannot read from the API server; trying again", "path", s.path, "error", err)
-		}
-		select {
-		case <-ctx.Done():
-		case <-wake:
-		case <-time.After(pause):
+			s.fail(err)
+			length = trialTime
+			least := max(firstPause, refusalOf(err).retryAfter)
+			s.pause(ctx, least, least-firstPause+delay())
 		}
 	}
 }
 
-// list returns the resourceVersion to watch from.
-func (s *stream) list(ctx context.Context) (string, error) {
+// pause lasts for most, or for least if the stream is woken.
+func (s *stream) pause(ctx context.Context, least, most time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(least):
+	}
+	select {
+	case <-ctx.Done():
+	case <-s.wake:
+	case <-time.After(most - least):
+	}
+}
+
+func (s *stream) prompt() {
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+}
+
+// follow lists if it must, and then watches for the given time.
+func (s *stream) follow(ctx context.Context, length time.Duration) error {
+	if s.revision == "" {
+		if err := s.list(ctx); err != nil {
+			return err
+		}
+	}
+	return s.watch(ctx, length)
+}
+
+func (s *stream) list(ctx context.Context) error {
 	sweep := s.store.relist()
 	var last metav1.ListMeta
 	for first := true; first || last.Continue != ""; first = false {
 		var err error
 		if last, err = s.page(ctx, last.Continue); err != nil {
-			return "", err
+			return err
 		}
 	}
 	sweep()
-	s.synced.Store(true)
-	return last.ResourceVersion, nil
+	s.revision = last.ResourceVersion
+	s.hear()
+	return nil
 }
 
 func (s *stream) page(ctx context.Context, token string) (metav1.ListMeta, error) {
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
-	request := s.client.Get().AbsPath(s.path).Param("limit", pageSize)
+	query := url.Values{"limit": {pageSize}}
 	if token != "" {
-		request.Param("continue", token)
+		query.Set("continue", token)
 	}
-	body, err := request.Stream(ctx)
+	body, err := open(ctx, s.client, s.path, query)
 	if err != nil {
 		return metav1.ListMeta{}, err
 	}
 	defer body.Close()
-	var list metav1.List
 	text, err := splitList(body, s.store.put)
-	if err == nil && (json.Unmarshal(text, &list) != nil || list.ResourceVersion == "") {
-		err = fmt.Errorf("the answer is not a whole list: %.80q", text)
+	if err != nil {
+		return metav1.ListMeta{}, err
 	}
-	return list.ListMeta, err
+	var list metav1.List
+	if json.Unmarshal(text, &list) != nil || list.ResourceVersion == "" {
+		return metav1.ListMeta{}, fmt.Errorf("the answer is not a whole list: %.80q", text)
+	}
+	return list.ListMeta, nil
 }
 
-// watch returns the resourceVersion to go on from, or "" if the API server has
-// turned it down and the collection must be listed again.
-func (s *stream) watch(ctx context.Context, revision string) (string, error) {
-	// The client's own deadline ends a watch whose connection died silently.
-	ctx, cancel := context.WithTimeout(ctx, watchTimeout+30*time.Second)
+// watch returns nil if the API server served the watch and then ended it. Only
+// a revision that is turned down leads to a new list: that is the dearest thing
+// to ask of an API server that is in trouble.
+func (s *stream) watch(ctx context.Context, length time.Duration) error {
+	began := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, length+watchGrace)
 	defer cancel()
-	body, err := s.client.Get().AbsPath(s.path).Param("watch", "true").Param("resourceVersion", revision).
-		Param("allowWatchBookmarks", "true").Param("timeoutSeconds", fmt.Sprint(watchTimeout.Seconds())).Stream(ctx)
+	body, err := open(ctx, s.client, s.path, url.Values{
+		"watch": {"true"}, "allowWatchBookmarks": {"true"},
+		"resourceVersion": {s.revision}, "timeoutSeconds": {fmt.Sprint(length.Seconds())},
+	})
 	if err != nil {
-		if apierrors.ReasonForError(err) != metav1.StatusReasonUnknown && !apierrors.IsTooManyRequests(err) {
-			revision = ""
+		if refusalOf(err).code == http.StatusGone {
+			s.revision = ""
 		}
-		return revision, err
+		return err
 	}
 	defer body.Close()
-	for decoder := json.NewDecoder(body); ; {
-		var event struct {
-			Type   watch.EventType `json:"type"`
-			Object json.RawMessage `json:"object"`
-		}
-		if err := decoder.Decode(&event); errors.Is(err, io.EOF) {
-			return revision, nil
-		} else if err != nil {
-			return revision, err
-		}
-		switch event.Type {
-		case watch.Error:
-			return "", fmt.Errorf("the watch ended: %s", gjson.GetBytes(event.Object, "message"))
-		case watch.Added, watch.Modified:
-			s.store.put(event.Object)
-		case watch.Deleted:
-			s.store.remove(event.Object)
-		case watch.Bookmark:
-		}
-		revision = gjson.GetBytes(event.Object, "metadata.resourceVersion").Str
+	for decoder := json.NewDecoder(body); err == nil; {
+		err = s.receive(decoder)
 	}
+	switch {
+	case !errors.Is(err, io.EOF):
+		return err
+	case time.Since(began) < trialTime/2:
+		return errors.New("the watch ended at once")
+	}
+	s.hear()
+	return nil
+}
+
+func (s *stream) receive(decoder *json.Decoder) error {
+	var event struct {
+		Type   watch.EventType `json:"type"`
+		Object json.RawMessage `json:"object"`
+	}
+	if err := decoder.Decode(&event); err != nil {
+		return err
+	}
+	switch event.Type {
+	case watch.Error:
+		s.revision = ""
+		return fmt.Errorf("the watch ended: %s", gjson.GetBytes(event.Object, "message"))
+	case watch.Added, watch.Modified:
+		s.store.put(event.Object)
+	case watch.Deleted:
+		s.store.remove(event.Object)
+	case watch.Bookmark:
+	}
+	s.revision = gjson.GetBytes(event.Object, "metadata.resourceVersion").Str
+	s.hear()
+	return nil
 }

@@ -85,6 +85,7 @@ func newServer(o Options) (*server, error) {
 	if s.feed, err = kube.New(config, ix, kube.Options{Namespaces: o.Namespaces, Exempt: o.Exempt, Mode: validate.Mode(o.Mode)}); err != nil {
 		return nil, err
 	}
+	s.metrics.IndexAge(s.feed.Age)
 	core, err := corev1client.NewForConfig(config)
 	if err != nil {
 		return nil, err

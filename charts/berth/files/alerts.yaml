@@ -24,6 +24,14 @@ groups:
     annotations:
       summary: berth cannot judge some writes.
       description: Its log names the objects and the cause.
+  # A healthy watch shows a sign of life at least once a minute.
+  - alert: BerthIndexStale
+    expr: max by (namespace) (berth_index_age_seconds{job="berth"}) > 120
+    for: 3m
+    labels: {severity: warning}
+    annotations:
+      summary: A replica of berth no longer hears of changes in the cluster.
+      description: It may miss new collisions. Its log names what it cannot read, and why.
   - alert: BerthSlow
     expr: histogram_quantile(0.99, sum by (namespace, webhook, le) (rate(berth_admission_duration_seconds_bucket{job="berth"}[5m]))) > 0.25
     for: 15m

@@ -4,6 +4,7 @@ package metrics
 
 import (
 	"net/http"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -103,6 +104,13 @@ func (m *Metrics) WaitingPods(count func() int) {
 	promauto.With(m.registry).NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "berth_waiting_pods", Help: "Pods whose berth-wait container has not finished.",
 	}, func() float64 { return float64(count()) })
+}
+
+// IndexAge exports how long the index may have been missing changes.
+func (m *Metrics) IndexAge(age func() time.Duration) {
+	promauto.With(m.registry).NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "berth_index_age_seconds", Help: "The longest time for which one of berth's watches has shown no sign of life.",
+	}, func() float64 { return age().Seconds() })
 }
 
 // Handler serves the metrics.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -68,12 +69,18 @@ func (c *Collection) watch(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
+	var timeout <-chan time.Time
+	if seconds, err := strconv.Atoi(r.URL.Query().Get("timeoutSeconds")); err == nil {
+		timeout = time.After(time.Duration(seconds) * time.Second)
+	}
 	for {
 		if len(c.Events) == 0 && http.NewResponseController(w).Flush() != nil {
 			return
 		}
 		select {
 		case <-r.Context().Done():
+			return
+		case <-timeout:
 			return
 		case event := <-c.Events:
 			fmt.Fprintf(w, "{\"type\":%q,\"object\":%s}\n", event.Type, event.Object)

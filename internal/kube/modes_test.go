@@ -1,0 +1,35 @@
+package kube_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/berth-project/berth/internal/kube"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+func TestModes(t *testing.T) {
+	api := func(r *http.Request) *http.Response {
+		if r.URL.Path == "/api/v1/namespaces" && r.URL.Query().Get("fieldSelector") == "metadata.name=new" {
+			return answer(http.StatusOK, list("", `{"metadata":{"labels":{"berth.dev/mode":"warn"}}}`))
+		}
+		return nil
+	}
+	everywhere := newRig(t, kube.Options{Mode: validate.ModeEnforce, Exempt: []string{"kube-system"}}, api)
+	confined := newRig(t, kube.Options{Mode: validate.ModeValidate, Namespaces: []string{"new"}}, api)
+	for _, c := range []struct {
+		feed      rig
+		namespace string
+		want      validate.Mode
+	}{
+		{everywhere, "new", validate.ModeWarn}, // too new for the watch
+		{everywhere, "absent", validate.ModeEnforce},
+		{everywhere, "kube-system", validate.ModeOff},
+		{confined, "new", validate.ModeValidate},
+		{confined, "other", validate.ModeOff},
+	} {
+		if got, _ := c.feed.Modes.Of(t.Context(), c.namespace); got != c.want {
+			t.Errorf("%s is in mode %s, want %s", c.namespace, got, c.want)
+		}
+	}
+}
