@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -45,22 +44,52 @@ func (s *server) lead(ctx context.Context, work func(context.Context)) error {
 		Client:     leases,
 		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + rand.Text()},
 	}
-	// A term may still be winding down when the next begins.
-	var term sync.Mutex
 	for ctx.Err() == nil {
-		leaderelection.RunOrDie(ctx, leaderelection.LeaderElectionConfig{
-			Lock: lock, LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod, ReleaseOnCancel: true,
-			Callbacks: leaderelection.LeaderCallbacks{
-				OnStartedLeading: func(ctx context.Context) {
-					term.Lock()
-					defer term.Unlock()
-					slog.Info("leading", "identity", lock.Identity())
-					work(ctx)
-					slog.Info("no longer leading")
-				},
-				OnStoppedLeading: func() {},
-			},
-		})
+		if err := serveTerm(ctx, lock, work); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// serveTerm waits for the lease, works while it holds it, and gives it up once
+// work has returned. client-go's ReleaseOnCancel gives it up before it even
+// tells the work to stop, and two replicas would then write at once.
+func serveTerm(ctx context.Context, lock resourcelock.Interface, work func(context.Context)) error {
+	won, over := make(chan context.Context, 1), make(chan struct{})
+	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
+		Lock: lock, LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod,
+		Callbacks: leaderelection.LeaderCallbacks{
+			OnStartedLeading: func(term context.Context) { won <- term },
+			OnStoppedLeading: func() { close(over) },
+		},
+	})
+	if err != nil {
+		return err
+	}
+	go elector.Run(ctx)
+	select {
+	case term := <-won:
+		slog.Info("leading", "identity", lock.Identity())
+		work(term)
+		slog.Info("no longer leading")
+		<-over
+	case <-over:
+	}
+	if elector.IsLeader() {
+		if err := giveUp(context.WithoutCancel(ctx), lock); err != nil {
+			slog.Warn("cannot give up the lease; it will run out", "error", err)
+		}
+	}
+	return nil
+}
+
+// giveUp spares the next leader the wait for the lease to run out.
+func giveUp(ctx context.Context, lock resourcelock.Interface) error {
+	record, _, err := lock.Get(ctx)
+	if err != nil || record.HolderIdentity != lock.Identity() {
+		return err
+	}
+	record.HolderIdentity = ""
+	return lock.Update(ctx, *record)
 }
