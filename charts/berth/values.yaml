@@ -74,6 +74,9 @@ certificates:
     name: ""
     # The PEM of its CA. Pass it with --set-file.
     caBundle: ""
+  # The PEM of a CA, passed with --set-file. berth then serves only callers with a certificate from it.
+  # Give the API server such a certificate first, or every write fails; see docs/security.md.
+  clientCA: ""
 
 # Every replica serves admission, and one of them also runs the controllers.
 replicas: 2

@@ -73,6 +73,7 @@ func command(run func(context.Context, server.Options) error) *cobra.Command {
 	f.StringVar(&o.Host, "host", "", "address that the webhooks listen on (default all)")
 	f.IntVar(&o.Port, "port", 9443, "port of the webhooks")
 	f.StringVar(&o.CertDir, "cert-dir", "/tmp/k8s-webhook-server/serving-certs", "folder with tls.crt and tls.key, read again when they change")
+	f.StringVar(&o.ClientCAFile, "client-ca-file", "", "serve the webhooks only to callers with a certificate from a CA in this PEM file (default anyone)")
 	f.StringVar(&o.MetricsAddress, "metrics-bind-address", ":8080", "address of /metrics, or 0 for none")
 	f.StringVar(&o.ProbeAddress, "health-probe-bind-address", ":8081", "address of /healthz and /readyz, or 0 for none")
 	f.StringVar(&o.PprofAddress, "pprof-bind-address", "0", "address of /debug/pprof, or 0 for none")

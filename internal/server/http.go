@@ -13,10 +13,17 @@ import (
 	"time"
 )
 
-// longestRequest is the most that the API server ever waits for a webhook.
-const longestRequest = 30 * time.Second
+const (
+	// longestRequest is the most that the API server ever waits for a webhook.
+	longestRequest = 30 * time.Second
+	// longestIdle is more than the API server's 90 s, so that it is the one to hang
+	// up: it does not retry a request on a connection that was closed under it.
+	longestIdle = 3 * time.Minute
+)
 
-// endpoint is an HTTP server whose port is already open.
+// endpoint is an HTTP server whose port is already open. controller-runtime's
+// webhook server would hang up at 90 s, cancel the requests in flight when it
+// stops, and read a client CA only once.
 type endpoint struct {
 	*http.Server
 	listener net.Listener
@@ -25,13 +32,14 @@ type endpoint struct {
 // listen opens every port, so that one that is taken stops berth at start.
 func (s *server) listen(ctx context.Context) (webhook endpoint, others []endpoint, err error) {
 	o := s.options
+	secure, err := tlsConfig(s.certificates.GetCertificate, o.ClientCAFile)
+	if err != nil {
+		return webhook, nil, err
+	}
 	if webhook, err = open(ctx, "--host and --port", net.JoinHostPort(o.Host, strconv.Itoa(o.Port)), s.admission()); err != nil {
 		return webhook, nil, err
 	}
-	webhook.ReadTimeout, webhook.WriteTimeout = longestRequest, longestRequest
-	webhook.listener = tls.NewListener(webhook.listener, &tls.Config{
-		MinVersion: tls.VersionTLS12, NextProtos: []string{"http/1.1"}, GetCertificate: s.certificates.GetCertificate,
-	})
+	webhook.listener = tls.NewListener(webhook.listener, secure)
 
 	metrics := http.NewServeMux()
 	metrics.Handle("/metrics", s.metrics.Handler())
@@ -60,13 +68,26 @@ func open(ctx context.Context, flag, address string, handler http.Handler) (endp
 	if err != nil {
 		return endpoint{}, fmt.Errorf("%s: %w", flag, err)
 	}
-	return endpoint{listener: listener, Server: &http.Server{
-		Handler: handler, ReadHeaderTimeout: 10 * time.Second,
-		// Longer than the API server's 90 s, so that it is the one to hang up: it
-		// does not retry a request on a connection that was closed under it.
-		IdleTimeout: 3 * time.Minute,
-		ErrorLog:    slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
-	}}, nil
+	return endpoint{listener: listener, Server: newHTTPServer(handler)}, nil
+}
+
+// newHTTPServer has no ReadTimeout, and a long one for headers: on a connection
+// that has had no request yet, net/http counts both from the handshake.
+func newHTTPServer(handler http.Handler) *http.Server {
+	return &http.Server{
+		Handler: handler, ReadHeaderTimeout: longestIdle, IdleTimeout: longestIdle,
+		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+	}
+}
+
+// withDeadline gives up on a caller that stalls in the middle of a request.
+func withDeadline(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		conn, deadline := http.NewResponseController(w), time.Now().Add(longestRequest)
+		// Each fails only if the caller has gone.
+		_, _ = conn.SetReadDeadline(deadline), conn.SetWriteDeadline(deadline)
+		next.ServeHTTP(w, r)
+	})
 }
 
 func (e endpoint) serve() error {
@@ -85,7 +106,7 @@ func (e endpoint) shutDown(ctx context.Context) error {
 // admission asks the API server to hang up while berth drains, since it keeps
 // its connections to a pod that has left the Service.
 func (s *server) admission() http.Handler {
-	handler := s.handlers.Handler()
+	handler := withDeadline(inTurns(s.handlers.Handler()))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s.draining.Load() {
 			w.Header().Set("Connection", "close")

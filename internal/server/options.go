@@ -16,7 +16,7 @@ import (
 
 // Options are the server's settings. The flags of cmd/webhook describe them.
 type Options struct {
-	Kubeconfig, CertDir, Host                  string
+	Kubeconfig, CertDir, ClientCAFile, Host    string
 	Port                                       int
 	MetricsAddress, ProbeAddress, PprofAddress string
 	ShutdownDelay                              time.Duration

@@ -52,6 +52,9 @@ spec:
         - --metrics-bind-address=:{{ .Values.ports.metrics }}
         - --health-probe-bind-address=:{{ .Values.ports.health }}
         - --cert-dir=/etc/berth/tls
+        {{- if .Values.certificates.clientCA }}
+        - --client-ca-file=/etc/berth/client-ca/ca.crt
+        {{- end }}
         - --leader-elect
         - --leader-election-namespace={{ .Release.Namespace }}
         - --shutdown-delay={{ .Values.shutdownDelaySeconds }}s
@@ -114,10 +117,20 @@ spec:
         - name: tls
           mountPath: /etc/berth/tls
           readOnly: true
+        {{- if .Values.certificates.clientCA }}
+        - name: client-ca
+          mountPath: /etc/berth/client-ca
+          readOnly: true
+        {{- end }}
       volumes:
       - name: tls
         secret:
           secretName: {{ include "berth.tlsSecret" . | quote }}
+      {{- if .Values.certificates.clientCA }}
+      - name: client-ca
+        configMap:
+          name: {{ include "berth.name" . }}-client-ca
+      {{- end }}
       topologySpreadConstraints:
       {{- with .Values.topologySpreadConstraints }}
       {{- toYaml . | nindent 6 }}

@@ -21,6 +21,10 @@
   {{- fail "certificates.secret.caBundle holds a private key, which the webhook configurations would publish. Give the CA's certificate alone." -}}
 {{- end -}}
 
+{{- if contains "PRIVATE KEY" ($certificates.clientCA | default "") -}}
+  {{- fail "certificates.clientCA holds a private key, which a ConfigMap would publish. Give the CA's certificate alone." -}}
+{{- end -}}
+
 {{- if has .Values.labelKey (list "app.kubernetes.io/instance" "release") -}}
   {{- fail (printf "labelKey cannot be %q, which charts and operators write themselves. Use a key of berth's own, such as berth.dev/instance." .Values.labelKey) -}}
 {{- end -}}

@@ -59,14 +59,18 @@ func (ca *CA) ServerTLS() (*tls.Config, error) {
 	return &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}, err
 }
 
-// Issue puts a new tls.crt and tls.key for loopback into dir. It replaces a pair
-// as the kubelet updates a Secret's volume: both files are links through
-// "..data", which is swapped in one step.
+// Issue puts a new tls.crt and tls.key for loopback into dir.
 func (ca *CA) Issue(dir string) error {
 	crt, key, err := ca.issue()
 	if err != nil {
 		return err
 	}
+	return MountKeyPair(dir, crt, key)
+}
+
+// MountKeyPair writes tls.crt and tls.key as the kubelet updates a Secret's
+// volume: both files are links through "..data", which is swapped in one step.
+func MountKeyPair(dir string, crt, key []byte) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
@@ -105,7 +109,7 @@ func (ca *CA) issue() (certPEM, keyPEM []byte, err error) {
 		NotBefore:   time.Now().Add(-time.Hour),
 		NotAfter:    time.Now().AddDate(0, 0, 90),
 		KeyUsage:    x509.KeyUsageDigitalSignature,
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 	}, ca.cert, key.Public(), ca.key)
 	if err != nil {
 		return nil, nil, err

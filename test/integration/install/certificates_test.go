@@ -9,6 +9,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -116,7 +117,23 @@ func TestOwnSecret(t *testing.T) {
 	}
 }
 
-// cert-manager's CRDs are real here, but its controllers do not run.
+func TestTheClientCAIsMountedWhereTheFlagPoints(t *testing.T) {
+	t.Parallel()
+	set := func(pem string) testcluster.Command {
+		return template(4, "--set-file=certificates.clientCA="+writeFile(t, t.TempDir(), "ca.crt", pem))
+	}
+	all := parse(t, set(string(cluster.CA.PEM)).Must(t).Stdout)
+	pod := typed[appsv1.Deployment](t, all, "Deployment/berth").Spec.Template.Spec
+	volume, mount := pod.Volumes[1], pod.Containers[0].VolumeMounts[1]
+	files := typed[corev1.ConfigMap](t, all, "ConfigMap/"+volume.ConfigMap.Name).Data
+	flag := "--client-ca-file=" + mount.MountPath + "/ca.crt"
+	if mount.Name != volume.Name || files["ca.crt"] != string(cluster.CA.PEM) || !slices.Contains(pod.Containers[0].Args, flag) {
+		t.Errorf("%v is mounted as %v, with the flags %v", files, mount, pod.Containers[0].Args)
+	}
+	wantFailure(t, set(string(cluster.CA.PEM)+"-----BEGIN PRIVATE KEY-----"), "certificates.clientCA holds a private key")
+}
+
+// cert-manager's CRDs are real here, but its controllers run only in test/certmanager.
 func TestCertManager(t *testing.T) {
 	for _, helm := range []int{3, 4} {
 		wantFailure(t, cluster.Helm(helm, "install", "berth", chart), "cert-manager is not installed", "provider=helm", "provider=secret")
