@@ -10,7 +10,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"path/filepath"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,6 +36,10 @@ import (
 	"github.com/berth-project/berth/pkg/validate"
 )
 
+// defaultGOGC is low because nearly all of the heap is the index, and requests
+// make little garbage: Go's doubling would only waste memory.
+const defaultGOGC = 30
+
 type server struct {
 	options      Options
 	config       *rest.Config
@@ -52,7 +58,9 @@ func Run(ctx context.Context, o Options) error {
 	if err := o.Check(); err != nil {
 		return err
 	}
-	paceCollector()
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(defaultGOGC)
+	}
 	s, err := newServer(o)
 	if err != nil {
 		return err
