@@ -5,10 +5,10 @@ TEST_TOOLS := $(DEMO_TOOLS) helm3 kustomize consul promtool
 # The demo, the benchmark and the tests all run this one build of the server.
 export BERTH_WEBHOOK := $(CURDIR)/bin/webhook
 
-.PHONY: help demo sandbox test soak lint bench images dist e2e tools bin/webhook bin/demo
+.PHONY: help demo sandbox test soak lint bench images dist e2e certmanager tools bin/webhook bin/demo
 
 help: ## List the targets.
-	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
 
 demo: bin/webhook bin/demo ## Show berth at work on a local control plane.
 	@hack/tools.sh $(DEMO_TOOLS)
@@ -47,6 +47,11 @@ dist: ## Build the CLI's archives into dist/. Reads VERSION.
 
 e2e: ## Test with real pods, in the cluster that KUBECONFIG names.
 	test/e2e/run.sh
+
+certmanager: bin/webhook ## Take the chart through a renewal by cert-manager's own controllers.
+	@hack/tools.sh $(DEMO_TOOLS)
+	go build -C test/certmanager/controllers -o $(CURDIR)/bin/cert-manager .
+	go test -tags integration -count=1 ./test/certmanager
 
 tools: ## Put the programs that the integration tests need into bin/tools.
 	@hack/tools.sh $(TEST_TOOLS)
