@@ -27,9 +27,10 @@ const sectionHelp = `comma-separated sections to run:
   requests   API requests for an allowed write, and writes while idle
   race       time until a collision that raced through is reported
   large      latency and memory with 150,000 Pods, fed without the API server
+  memory     peak memory in the four large clusters that cost the most
 `
 
-var sections = []string{"straight", "api", "cpu", "footprint", "requests", "race", "large"}
+var sections = []string{"straight", "api", "cpu", "footprint", "requests", "race", "large", "memory"}
 
 type settings struct {
 	only  []string
@@ -110,6 +111,7 @@ func run(ctx context.Context, s settings) error {
 		{s.wants("straight", "api", "cpu", "footprint", "requests"), (*rig).growingNamespace},
 		{s.wants("race"), (*rig).race},
 		{s.wants("large"), (*rig).largeCluster},
+		{s.wants("memory"), (*rig).worstMemory},
 	} {
 		if !part.wanted {
 			continue
