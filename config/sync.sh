@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
-# Brings the chart and config/ in step. config/webhook/manifests.yaml is the source of the
-# webhooks; the chart, with its default values, is the source of everything else.
+# Generates config/ from the chart, with its default values.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 render() {
-  local base=$1 template manifests=""
+  local base=$1 keeper=false template manifests=""
   shift
+  if [[ $base == keeper ]]; then keeper=true; fi
   for template; do
     manifests+=$("${HELM:-helm}" template berth charts/berth --namespace berth-system \
-      --kube-version 1.30.0 --show-only "templates/$template.yaml")$'\n'
+      --kube-version 1.36.0 --set "keeper.enabled=$keeper" --show-only "templates/$template.yaml")$'\n'
   done
   {
     echo "# Generated from charts/berth by config/sync.sh. Do not edit."
@@ -17,7 +17,8 @@ render() {
   } >"config/$base/manifests.yaml"
 }
 
-cp config/webhook/manifests.yaml charts/berth/files/webhooks.yaml
+render webhook webhooks
+render keeper webhooks
 render rbac rbac
 render server deployment service availability
 render certmanager certificates

@@ -37,13 +37,20 @@ exemptNamespaces:
 - cert-manager
 
 webhook:
-  # Whether to register the webhooks. Without them berth runs, but no write reaches it.
+  # Whether to register the webhooks and the keeper. Without them berth runs, but no write reaches it.
   enabled: true
   # Fail refuses writes while berth is down. Ignore admits them unstamped, and a narrowed Service then misses the new pods.
+  # A namespace in mode warn admits them either way.
   failurePolicy: Fail
   timeoutSeconds: 10
   # For both webhook configurations.
   annotations: {}
+
+# A MutatingAdmissionPolicy that keeps berth's label on updates, so that routine deploys need no berth pod.
+# It stays when the chart is uninstalled.
+keeper:
+  # auto installs it where the cluster serves that API. Say true where Helm cannot ask, as in "helm template".
+  enabled: auto
 
 # The init container that berth.dev/wait-for adds to workloads.
 wait:

@@ -167,7 +167,7 @@ func (f *Feed) Confirm(ctx context.Context, w index.Witness) error {
 // patch that wrote the selector would make berth its field manager, and every
 // later server-side apply would conflict. It returns nil if the object is gone.
 func (f *Feed) Touch(ctx context.Context, w index.Witness) (*index.Object, error) {
-	return f.correct(ctx, w, f.client.Patch(types.MergePatchType).Body([]byte("{}")))
+	return f.correct(ctx, w, f.client.Patch(types.MergePatchType).Param("fieldManager", "berth").Body([]byte("{}")))
 }
 
 func (f *Feed) correct(ctx context.Context, w index.Witness, request *rest.Request) (*index.Object, error) {

@@ -1,208 +1,37 @@
-# The webhooks fail closed, because an unstamped pod behind a narrowed Service
-# is an outage. The selectors and conditions keep out every write that must
-# succeed while berth is down: what berth itself needs, what controllers make
+# Which writes reach berth. Each entry becomes a mutating and a validating webhook.
+#
+# The conditions keep out every write that must succeed while berth is down: what controllers make
 # (adopting and orphaning included), deletions, and the API server's own Service.
-apiVersion: admissionregistration.k8s.io/v1
-kind: MutatingWebhookConfiguration
-metadata:
-  name: berth
-webhooks:
-- name: objects.mutate.berth.dev
-  admissionReviewVersions: [v1]
-  clientConfig:
-    service:
-      name: berth
-      namespace: berth-system
-      path: /mutate
-      port: 443
-  failurePolicy: Fail
-  matchPolicy: Equivalent
-  reinvocationPolicy: IfNeeded
-  sideEffects: None
-  timeoutSeconds: 10
-  namespaceSelector:
-    matchExpressions:
-    - key: kubernetes.io/metadata.name
-      operator: NotIn
-      values: [kube-system, cert-manager, berth-system]
-    - key: berth.dev/mode
-      operator: NotIn
-      values: ["off"]
-  rules:
-  - apiGroups: [""]
-    apiVersions: [v1]
-    resources: [services, pods, replicationcontrollers]
-    operations: [CREATE, UPDATE]
-    scope: Namespaced
-  - apiGroups: [apps]
-    apiVersions: [v1]
-    resources: [deployments, statefulsets, daemonsets, replicasets]
-    operations: [CREATE, UPDATE]
-    scope: Namespaced
-  - apiGroups: [batch]
-    apiVersions: [v1]
-    resources: [jobs, cronjobs]
-    operations: [CREATE, UPDATE]
-    scope: Namespaced
-  - apiGroups: [policy]
-    apiVersions: [v1]
-    resources: [poddisruptionbudgets]
-    operations: [CREATE, UPDATE]
-    scope: Namespaced
-  - apiGroups: [argoproj.io]
-    apiVersions: [v1alpha1]
-    resources: [rollouts]
-    operations: [CREATE, UPDATE]
-    scope: Namespaced
-  matchConditions:
-  - name: not-controlled
+#
+# To evaluate an entry's conditions the API server copies the whole object, twice for an update, and
+# that costs more than the conditions do. So no resource is in two entries.
+objects:
+  resources:
+  - {group: "", version: v1, names: [services, replicationcontrollers]}
+  - {group: apps, version: v1, names: [deployments, statefulsets, daemonsets, replicasets]}
+  - {group: batch, version: v1, names: [jobs, cronjobs]}
+  - {group: policy, version: v1, names: [poddisruptionbudgets]}
+  - {group: argoproj.io, version: v1alpha1, names: [rollouts]}
+  - {group: networking.k8s.io, version: v1, names: [networkpolicies], neverMutated: true}
+  conditions:
+  - name: not-controlled-or-being-deleted
     expression: >-
-      !object.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false)) &&
-      (oldObject == null ||
-      !oldObject.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false)))
-  - name: not-being-deleted
-    expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
+      !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, o.?controller.orValue(false))) &&
+      (oldObject == null || !has(oldObject.metadata.deletionTimestamp) &&
+      !(has(oldObject.metadata.ownerReferences) && oldObject.metadata.ownerReferences.exists(o, o.?controller.orValue(false))))
   - name: service-has-a-selector
     expression: >-
-      request.resource.resource != 'services' || has(object.spec.selector) ||
+      has(object.spec.selector) || request.resource.resource != 'services' ||
       (oldObject != null && has(oldObject.spec.selector))
-  - name: pod-is-new-or-relabelled
+pods:
+  resources:
+  - {group: "", version: v1, names: [pods]}
+  conditions:
+  # Only an annotation tells that a controller's Pod waits, so no objectSelector can leave the others out.
+  - name: new-and-waiting-or-bare-and-new-or-relabelled
     expression: >-
-      request.resource.resource != 'pods' || (oldObject == null
-      ? !('berth.dev/wait-for' in object.metadata.?annotations.orValue({}))
-      : object.metadata.?labels.orValue({}) != oldObject.metadata.?labels.orValue({}))
-- name: waiting-pods.mutate.berth.dev
-  admissionReviewVersions: [v1]
-  clientConfig:
-    service:
-      name: berth
-      namespace: berth-system
-      path: /mutate
-      port: 443
-  failurePolicy: Fail
-  matchPolicy: Equivalent
-  reinvocationPolicy: IfNeeded
-  sideEffects: None
-  timeoutSeconds: 10
-  namespaceSelector:
-    matchExpressions:
-    - key: kubernetes.io/metadata.name
-      operator: NotIn
-      values: [kube-system, cert-manager, berth-system]
-    - key: berth.dev/mode
-      operator: NotIn
-      values: ["off"]
-  rules:
-  - apiGroups: [""]
-    apiVersions: [v1]
-    resources: [pods]
-    operations: [CREATE]
-    scope: Namespaced
-  matchConditions:
-  - name: waits
-    expression: "'berth.dev/wait-for' in object.metadata.?annotations.orValue({})"
----
-# An admitted write counts in berth's index at once, unless it is a dry run:
-# hence NoneOnDryRun.
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingWebhookConfiguration
-metadata:
-  name: berth
-webhooks:
-- name: objects.validate.berth.dev
-  admissionReviewVersions: [v1]
-  clientConfig:
-    service:
-      name: berth
-      namespace: berth-system
-      path: /validate
-      port: 443
-  failurePolicy: Fail
-  matchPolicy: Equivalent
-  sideEffects: NoneOnDryRun
-  timeoutSeconds: 10
-  namespaceSelector:
-    matchExpressions:
-    - key: kubernetes.io/metadata.name
-      operator: NotIn
-      values: [kube-system, cert-manager, berth-system]
-    - key: berth.dev/mode
-      operator: NotIn
-      values: ["off"]
-  rules:
-  - apiGroups: [""]
-    apiVersions: [v1]
-    resources: [services, pods, replicationcontrollers]
-    operations: [CREATE, UPDATE]
-    scope: Namespaced
-  - apiGroups: [apps]
-    apiVersions: [v1]
-    resources: [deployments, statefulsets, daemonsets, replicasets]
-    operations: [CREATE, UPDATE]
-    scope: Namespaced
-  - apiGroups: [batch]
-    apiVersions: [v1]
-    resources: [jobs, cronjobs]
-    operations: [CREATE, UPDATE]
-    scope: Namespaced
-  - apiGroups: [policy]
-    apiVersions: [v1]
-    resources: [poddisruptionbudgets]
-    operations: [CREATE, UPDATE]
-    scope: Namespaced
-  - apiGroups: [networking.k8s.io]
-    apiVersions: [v1]
-    resources: [networkpolicies]
-    operations: [CREATE, UPDATE]
-    scope: Namespaced
-  - apiGroups: [argoproj.io]
-    apiVersions: [v1alpha1]
-    resources: [rollouts]
-    operations: [CREATE, UPDATE]
-    scope: Namespaced
-  matchConditions:
-  - name: not-controlled
-    expression: >-
-      !object.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false)) &&
-      (oldObject == null ||
-      !oldObject.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false)))
-  - name: not-being-deleted
-    expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
-  - name: service-has-a-selector
-    expression: >-
-      request.resource.resource != 'services' || has(object.spec.selector) ||
-      (oldObject != null && has(oldObject.spec.selector))
-  - name: pod-is-new-or-relabelled
-    expression: >-
-      request.resource.resource != 'pods' || (oldObject == null
-      ? !('berth.dev/wait-for' in object.metadata.?annotations.orValue({}))
-      : object.metadata.?labels.orValue({}) != oldObject.metadata.?labels.orValue({}))
-- name: waiting-pods.validate.berth.dev
-  admissionReviewVersions: [v1]
-  clientConfig:
-    service:
-      name: berth
-      namespace: berth-system
-      path: /validate
-      port: 443
-  failurePolicy: Fail
-  matchPolicy: Equivalent
-  sideEffects: NoneOnDryRun
-  timeoutSeconds: 10
-  namespaceSelector:
-    matchExpressions:
-    - key: kubernetes.io/metadata.name
-      operator: NotIn
-      values: [kube-system, cert-manager, berth-system]
-    - key: berth.dev/mode
-      operator: NotIn
-      values: ["off"]
-  rules:
-  - apiGroups: [""]
-    apiVersions: [v1]
-    resources: [pods]
-    operations: [CREATE]
-    scope: Namespaced
-  matchConditions:
-  - name: waits
-    expression: "'berth.dev/wait-for' in object.metadata.?annotations.orValue({})"
+      oldObject == null
+      ? object.metadata.?annotations[?'berth.dev/wait-for'].hasValue() ||
+      !object.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false))
+      : object.metadata.?labels != oldObject.metadata.?labels && !has(oldObject.metadata.deletionTimestamp) &&
+      ![object, oldObject].exists(p, p.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false)))

@@ -27,6 +27,9 @@ type Options struct {
 	// NoControllers leaves out kube-controller-manager and the Kubelet, for
 	// measurements that they would disturb. Nothing then makes ServiceAccounts.
 	NoControllers bool
+	// Keeper has the API server serve MutatingAdmissionPolicy, and
+	// [Cluster.RegisterBerth] register the keeper with the webhooks.
+	Keeper bool
 	// APIServerArgs come after kube-apiserver's usual flags.
 	APIServerArgs []string
 }
@@ -47,7 +50,7 @@ type Cluster struct {
 
 	options           Options
 	etcdAddr, apiAddr string
-	apiServer         *Process
+	etcd, apiServer   *Process
 
 	mu        sync.Mutex
 	processes []*Process

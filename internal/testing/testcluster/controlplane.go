@@ -29,7 +29,7 @@ func (c *Cluster) startEtcd(ctx context.Context) error {
 		return err
 	}
 	url, peer := "http://"+c.etcdAddr, "http://"+peerAddr
-	_, err = c.startTool(ctx, "etcd", []string{
+	c.etcd, err = c.startTool(ctx, "etcd", []string{
 		"--data-dir=" + c.path("etcd"),
 		"--listen-client-urls=" + url,
 		"--advertise-client-urls=" + url,
@@ -44,11 +44,18 @@ func (c *Cluster) startEtcd(ctx context.Context) error {
 	return err
 }
 
+// Servers returns the processes that every write passes through: kube-apiserver and etcd.
+func (c *Cluster) Servers() []*Process { return []*Process{c.apiServer, c.etcd} }
+
 // KillAPIServer ends kube-apiserver at once, cutting every watch. etcd keeps the data.
 func (c *Cluster) KillAPIServer() { c.apiServer.Kill() }
 
 // StartAPIServer starts kube-apiserver again, at the same address, and waits until it is ready.
 func (c *Cluster) StartAPIServer(ctx context.Context) (err error) {
+	args := c.options.APIServerArgs
+	if c.options.Keeper {
+		args = append([]string{"--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=" + keeperAPI + "=true"}, args...)
+	}
 	c.apiServer, err = c.startTool(ctx, "kube-apiserver", append([]string{
 		"--etcd-servers=http://" + c.etcdAddr,
 		"--bind-address=127.0.0.1",
@@ -65,7 +72,7 @@ func (c *Cluster) StartAPIServer(ctx context.Context) (err error) {
 		"--service-cluster-ip-range=198.18.0.0/16", // Reserved for tests by RFC 2544, as the pods' range is.
 		"--allow-privileged",
 		"--disable-admission-plugins=TaintNodesByCondition", // No node controller would lift the taint.
-	}, c.options.APIServerArgs...), func() error {
+	}, args...), func() error {
 		if err := c.Client.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error(); err != nil {
 			return err
 		}

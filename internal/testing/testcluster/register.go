@@ -25,40 +25,62 @@ type Registration struct {
 	configs []client.Object
 }
 
-// RegisterBerth registers config/webhook/manifests.yaml for the server at addr.
+// BerthManifests returns the webhook configurations of config/ that suit the
+// cluster, and the keeper if it has [Options.Keeper].
+func (c *Cluster) BerthManifests() ([]byte, error) {
+	if c.options.Keeper {
+		return os.ReadFile(Path("config/keeper/manifests.yaml"))
+	}
+	return os.ReadFile(Path("config/webhook/manifests.yaml"))
+}
+
+// RegisterBerth registers [Cluster.BerthManifests] for the server at addr.
 func (c *Cluster) RegisterBerth(ctx context.Context, addr string) (*Registration, error) {
-	manifests, err := os.ReadFile(Path("config/webhook/manifests.yaml"))
+	manifests, err := c.BerthManifests()
 	if err != nil {
 		return nil, err
 	}
 	return c.Register(ctx, addr, manifests)
 }
 
-// Register creates or replaces the webhook configurations among manifests, and
-// ignores other kinds. Each webhook's service becomes a URL with the same path at
-// addr, a host:port whose certificate is from [Cluster.CA]. Register returns once
-// the API server acts on them.
+// Register creates or replaces the webhook configurations and the keeper among
+// manifests, and ignores other kinds. Each webhook's service becomes a URL with the
+// same path at addr, a host:port whose certificate is from [Cluster.CA]. Register
+// returns once the API server acts on them.
 func (c *Cluster) Register(ctx context.Context, addr string, manifests []byte) (*Registration, error) {
 	configs, err := webhookConfigurations(manifests, addr, c.CA.PEM)
 	if err != nil {
 		return nil, err
 	}
-	for _, config := range configs {
-		stored := config.DeepCopyObject().(client.Object)
-		if err = c.Objects.Get(ctx, client.ObjectKeyFromObject(config), stored); err == nil {
-			config.SetResourceVersion(stored.GetResourceVersion())
-			err = c.Objects.Update(ctx, config)
-		} else {
-			err = c.Objects.Create(ctx, config)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("registering %s: %w", config.GetName(), err)
-		}
+	if err := c.registerKeeper(ctx, manifests); err != nil {
+		return nil, err
+	}
+	if err := c.put(ctx, configs); err != nil {
+		return nil, err
 	}
 	return &Registration{c, configs}, c.SyncWebhooks(ctx)
 }
 
-// Remove deletes the configurations and returns once the API server has let go of them.
+// put creates or replaces objects.
+func (c *Cluster) put(ctx context.Context, objects []client.Object) error {
+	for _, object := range objects {
+		stored := object.DeepCopyObject().(client.Object)
+		err := c.Objects.Get(ctx, client.ObjectKeyFromObject(object), stored)
+		if err == nil {
+			object.SetResourceVersion(stored.GetResourceVersion())
+			err = c.Objects.Update(ctx, object)
+		} else {
+			err = c.Objects.Create(ctx, object)
+		}
+		if err != nil {
+			return fmt.Errorf("registering %s: %w", object.GetName(), err)
+		}
+	}
+	return nil
+}
+
+// Remove deletes the webhook configurations and returns once the API server has let
+// go of them. The keeper stays, as it does when berth is uninstalled.
 func (r *Registration) Remove(ctx context.Context) error {
 	for _, config := range r.configs {
 		if err := r.cluster.Objects.Delete(ctx, config); client.IgnoreNotFound(err) != nil {

@@ -17,11 +17,17 @@ import (
 )
 
 // Main is the body of a TestMain. It starts a cluster, hands it to setup, runs
-// the tests and exits. A failed run keeps the logs and says where.
+// the tests and exits. A failed run keeps the logs and says where. Setting
+// $BERTH_KEEPER runs the same tests with the keeper.
 func Main(m *testing.M, setup func(context.Context, *Cluster) error) {
+	MainWith(m, Options{Keeper: os.Getenv("BERTH_KEEPER") != ""}, setup)
+}
+
+// MainWith is [Main] for a cluster with these options.
+func MainWith(m *testing.M, options Options, setup func(context.Context, *Cluster) error) {
 	flag.Parse()
 	ctx := context.Background()
-	c, err := Start(ctx, Options{})
+	c, err := Start(ctx, options)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "starting the cluster:", err)
 		os.Exit(1)

@@ -14,19 +14,21 @@ import (
 
 func TestChartAndKustomizeInstallTheSame(t *testing.T) {
 	t.Parallel()
-	want := parse(t, cluster.Command("kustomize", "build", testcluster.Path("config/default")).Must(t).Stdout)
-	delete(want, "Namespace/berth-system")
-	for _, helm := range []int{3, 4} {
-		got := parse(t, template(helm).Must(t).Stdout)
-		for _, object := range got {
-			labels := object.GetLabels()
-			for _, key := range []string{"helm.sh/chart", "app.kubernetes.io/managed-by", "app.kubernetes.io/version"} {
-				delete(labels, key)
+	for base, served := range map[string]string{"default": "v1", "keeper": "admissionregistration.k8s.io/v1/MutatingAdmissionPolicy"} {
+		want := parse(t, cluster.Command("kustomize", "build", testcluster.Path("config/"+base)).Must(t).Stdout)
+		delete(want, "Namespace/berth-system")
+		for _, helm := range []int{3, 4} {
+			got := parse(t, template(helm, "--api-versions="+served).Must(t).Stdout)
+			for _, object := range got {
+				labels := object.GetLabels()
+				for _, key := range []string{"helm.sh/chart", "app.kubernetes.io/managed-by", "app.kubernetes.io/version"} {
+					delete(labels, key)
+				}
+				object.SetLabels(labels)
 			}
-			object.SetLabels(labels)
-		}
-		if diff := cmp.Diff(want, got); diff != "" {
-			t.Fatalf("run config/sync.sh (-kustomize +Helm %d):\n%s", helm, diff)
+			if diff := cmp.Diff(want, got); diff != "" {
+				t.Fatalf("run config/sync.sh (-config/%s +Helm %d):\n%s", base, helm, diff)
+			}
 		}
 	}
 }

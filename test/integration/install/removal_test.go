@@ -38,7 +38,15 @@ func TestEmergencySwitchAndLifeWithoutBerth(t *testing.T) {
 	}
 	deploy(ns, "web", "--set=waitFor=job/migrate").Must(t)
 
+	warn := cluster.Namespace(t)
+	deploy(warn, "enforced").Must(t)
+	warn.SetMode("warn")
+
 	berth.Kill()
+	// With no keeper, warn fails open but for what berth has labelled.
+	deploy(warn, "new").Must(t)
+	deploy(warn, "new", "--set=revision=2").Must(t)
+	wantFailure(t, deploy(warn, "enforced", "--set=revision=2"), "failed calling webhook")
 	wantFailure(t, deploy(ns, "blocked", "--rollback-on-failure"), "failed calling webhook")
 	ns.Kubectl("scale", "deployment/recreated", "--replicas=2").Must(t)
 	ns.Kubectl("rollout", "status", "deployment/recreated").Must(t)

@@ -26,6 +26,7 @@ func TestBadValuesAreRefused(t *testing.T) {
 		{`webhook: {failurPolicy: Ignore}`, "failurPolicy"},
 		{`webhook: {failurePolicy: ignore}`, "failurePolicy"},
 		{`webhook: {timeoutSeconds: 31}`, "timeoutSeconds"},
+		{`keeper: {enabled: always}`, "enabled"},
 		{`mode: strict`, "mode"},
 		{`mode: on`, "mode"},
 		{`mode: null`, "mode"},
@@ -59,29 +60,66 @@ func TestBadValuesAreRefused(t *testing.T) {
 func TestWhichNamespacesReachBerth(t *testing.T) {
 	t.Parallel()
 	// Each is a name, and its berth.dev/mode after a colon.
-	namespaces := []string{"kube-system:enforce", "berth-system:enforce", "cert-manager", "shop", "shop:off", "shop:warn", "123"}
-	for values, want := range map[string][]string{
-		`{}`:                        {"shop", "shop:warn", "123"},
-		`exemptNamespaces: null`:    {"cert-manager", "shop", "shop:warn", "123"},
-		`exemptNamespaces: ["123"]`: {"cert-manager", "shop", "shop:warn"},
-		`namespaces: [shop]`:        {"shop", "shop:warn"},
-		`mode: off`:                 {"shop:warn"},
+	namespaces := []string{"kube-system:enforce", "berth-system:enforce", "cert-manager", "shop", "shop:off", "shop:warn", "shop:validate", "123"}
+	for values, want := range map[string]string{
+		`{}`:                               "shop Fail, shop:warn Ignore, shop:validate Fail, 123 Fail",
+		`exemptNamespaces: null`:           "cert-manager Fail, shop Fail, shop:warn Ignore, shop:validate Fail, 123 Fail",
+		`exemptNamespaces: ["123"]`:        "cert-manager Fail, shop Fail, shop:warn Ignore, shop:validate Fail",
+		`mode: warn`:                       "shop Ignore, shop:warn Ignore, shop:validate Fail, 123 Ignore",
+		`mode: off`:                        "shop:warn Ignore, shop:validate Fail",
+		`namespaces: [shop]`:               "shop Fail, shop:warn Fail, shop:validate Fail",
+		`{namespaces: [shop], mode: warn}`: "shop Ignore, shop:warn Ignore, shop:validate Ignore",
 	} {
-		all := parse(t, template(4, "--values=-").Stdin(values).Must(t).Stdout)
-		for _, webhook := range webhooksIn(t, all) {
-			selector, err := metav1.LabelSelectorAsSelector(webhook.NamespaceSelector)
-			check(t, err)
-			got := slices.DeleteFunc(slices.Clone(namespaces), func(namespace string) bool {
-				name, mode, labelled := strings.Cut(namespace, ":")
-				set := labels.Set{corev1.LabelMetadataName: name}
-				if labelled {
-					set["berth.dev/mode"] = mode
-				}
-				return !selector.Matches(set)
-			})
-			if !slices.Equal(got, want) {
-				t.Errorf("with %s, %s gets %v, want %v", values, webhook.Name, got, want)
+		// For each kind of write and each route, the namespaces that reach berth and what they do without it.
+		reached := map[string][]string{}
+		webhooks := webhooksIn(t, parse(t, template(4, "--values=-", "--set=keeper.enabled=true").Stdin(values).Must(t).Stdout))
+		for _, namespace := range namespaces {
+			name, mode, labelled := strings.Cut(namespace, ":")
+			set := labels.Set{corev1.LabelMetadataName: name}
+			if labelled {
+				set["berth.dev/mode"] = mode
 			}
+			for _, webhook := range webhooks {
+				selector, err := metav1.LabelSelectorAsSelector(webhook.NamespaceSelector)
+				check(t, err)
+				if route := strings.Replace(webhook.Name, ".warn", "", 1); selector.Matches(set) {
+					reached[route] = append(reached[route], namespace+" "+string(*webhook.FailurePolicy))
+				}
+			}
+		}
+		for _, route := range []string{"objects.mutate", "pods.mutate", "objects.validate", "pods.validate"} {
+			if got := strings.Join(reached[route+".berth.dev"], ", "); got != want {
+				t.Errorf("with %s, %s gets %q, want %q", values, route, got, want)
+			}
+		}
+	}
+}
+
+func TestWhenTheChartHasAKeeper(t *testing.T) {
+	t.Parallel()
+	const (
+		group    = "admissionregistration.k8s.io/"
+		v1, beta = "--api-versions=" + group + "v1/MutatingAdmissionPolicy ", "--api-versions=" + group + "v1beta1/MutatingAdmissionPolicy "
+	)
+	for args, want := range map[string]string{
+		"":                                 "",
+		beta:                               "v1beta1",
+		v1 + beta:                          "v1",
+		v1 + "--set=keeper=null":           "v1",
+		v1 + "--set=keeper.enabled=false":  "",
+		v1 + "--set=webhook.enabled=false": "",
+		"--set=keeper.enabled=true --kube-version=1.34.3": "v1beta1",
+		"--set=keeper.enabled=true --kube-version=1.36.0": "v1",
+	} {
+		manifests := template(4, strings.Fields(args)...).Must(t).Stdout
+		all, got := parse(t, manifests), ""
+		if policy := all["MutatingAdmissionPolicy/berth"]; policy != nil {
+			got = strings.TrimPrefix(policy.GetAPIVersion(), group)
+			typed[admissionv1.MutatingAdmissionPolicy](t, all, "MutatingAdmissionPolicy/berth")
+			typed[admissionv1.MutatingAdmissionPolicyBinding](t, all, "MutatingAdmissionPolicyBinding/berth")
+		}
+		if skips := strings.Contains(manifests, "not-routine"); got != want || skips != (want != "") {
+			t.Errorf("with %q the keeper is %q, want %q; routine updates skip berth: %t", args, got, want, skips)
 		}
 	}
 }

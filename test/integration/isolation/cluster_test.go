@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http/httptest"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -88,7 +87,7 @@ func TestALaterWebhookPutsBackWhatLookedLikeAChange(t *testing.T) {
 // believes it is, so the empty patch never narrows the Service.
 func TestTheControllerBacksOffWhereItsPatchChangesNothing(t *testing.T) {
 	s := shop{cluster.Namespace(t), t}
-	manifests, err := os.ReadFile(testcluster.Path("config/webhook/manifests.yaml"))
+	manifests, err := cluster.BerthManifests()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -99,7 +98,7 @@ func TestTheControllerBacksOffWhereItsPatchChangesNothing(t *testing.T) {
 	}
 	patches := func() int { return strings.Count(berth.Log(), `"namespace":"`+s.Name+`","object":"Service \"red\""`) }
 
-	register(strings.ReplaceAll(string(manifests), "kube-system, ", "kube-system, "+s.Name+", "))
+	register(strings.ReplaceAll(string(manifests), `"kube-system",`, `"kube-system","`+s.Name+`",`))
 	s.apply(fixture.Service("red", "app=w"), fixture.Deployment("red", "app=w,instance=red"))
 	testcluster.Eventually(t, func() error {
 		if patches() == 0 {

@@ -1,0 +1,58 @@
+//go:build integration
+
+package keeper
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/berth-project/berth/internal/testing/fixture"
+	"github.com/berth-project/berth/pkg/index"
+)
+
+// The webhook decides, and the keeper must not overrule it or keep a write from it.
+func TestTheWebhookHasTheLastWord(t *testing.T) {
+	service, deployment := fixture.Service("red", "app=w"), fixture.Deployment("red", "app=w")
+	for name, test := range map[string]func(shop){
+		"a label is taken over": func(s shop) {
+			s.Kubectl("annotate", "service/red", "deployment/red", "berth.dev/added-").Must(s.t)
+			own := []fixture.Object{service.Selecting("app=w,instance=red"), deployment.Selecting("app=w,instance=red").Pods("app=w,instance=red")}
+			s.send("replace", own...).Must(s.t)
+			s.has("service/red", narrowing+added, "red")
+			s.has("deployment/red", stamp+pin+added, "redred")
+		},
+		"a Service is shared": func(s shop) {
+			s.send("replace", service.Annotated(index.ShareWithAnnotation, "blue")).Must(s.t)
+			s.has("service/red", narrowing+added, "")
+		},
+		"a changed selector is judged afresh": func(s shop) {
+			s.send("create", fixture.New(index.Pod, "bare", "app=other")).Must(s.t)
+			s.Kubectl("wait", "--for=condition=Ready", "pod/bare").Must(s.t)
+			s.send("replace", service.Selecting("app=other")).Must(s.t)
+			s.has("service/red", narrowing+added, "")
+		},
+		"the controller widens": func(s shop) {
+			// Once its own pods are gone, only an unowned one is left to serve.
+			s.send("create", fixture.New(index.Pod, "bare", "app=w")).Must(s.t)
+			s.Kubectl("delete", "deployment/red").Must(s.t)
+			s.becomes("service/red", narrowing+added, "")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newShop(t)
+			s.send("create", service, deployment).Must(t)
+			s.has("service/red", narrowing+" "+added, "red narrow")
+			test(s)
+		})
+	}
+}
+
+func TestWarnStillWarnsOfARoutineUpdate(t *testing.T) {
+	s := newShop(t)
+	s.SetMode("warn")
+	s.send("create", fixture.Service("red", "app=w"), fixture.Deployment("blue", "app=w")).Must(t)
+	if warnings := s.send("replace", fixture.Service("red", "app=w")).Must(t).Stderr; !strings.Contains(warnings, `"blue"`) {
+		t.Errorf("no warning names blue: %s", warnings)
+	}
+}
