@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -17,16 +18,16 @@ func configureShrinking() error {
 }
 
 // shrink returns the shortest part of a failed history that it finds, within
-// -shrink, to show the same fault. A play takes seconds, so rapid is given only
-// the choice of which moves to keep, and no history is played twice.
+// -shrink, to show the same fault at the same move. A play takes seconds, so rapid
+// is given only the choice of which moves to keep, and no history is played twice.
 func shrink(t *testing.T, failed outcome, target fault) outcome {
 	deadline := time.Now().Add(*shrinkTime)
-	best := failed
+	best, last := failed, len(failed.played.moves)-1
 	fails := map[string]bool{fmt.Sprint(failed.played.moves): true}
 	rapid.Check(muted{t}, func(rt *rapid.T) {
 		part := history{releases: failed.played.releases}
-		for _, m := range failed.played.moves {
-			if rapid.Uint64().Draw(rt, "keep") != 0 {
+		for i, m := range failed.played.moves {
+			if i == last || rapid.Uint64().Draw(rt, "keep") != 0 {
 				part.moves = append(part.moves, m)
 			}
 		}
@@ -34,7 +35,7 @@ func shrink(t *testing.T, failed outcome, target fault) outcome {
 		if _, known := fails[key]; !known && time.Now().Before(deadline) {
 			result := play(t.Context(), part)
 			broken, isBreach := errors.AsType[*breach](result.err)
-			fails[key] = isBreach && broken.fault == target
+			fails[key] = isBreach && broken.fault == target && slices.Contains(result.played.moves, failed.played.moves[last])
 			if fails[key] && len(result.played.moves) < len(best.played.moves) {
 				best = result
 			}
