@@ -38,11 +38,15 @@ linters:
       rules:
         public-packages:
           files: ["**/pkg/**", "!$test"]
+          list-mode: lax
+          allow: # What the rules share and berth does not export. Both import nothing of berth's but pkg/release.
+            - github.com/berth-project/berth/internal/engine/facts
+            - github.com/berth-project/berth/internal/engine/podtemplate
           deny:
             - pkg: github.com/berth-project/berth/internal
               desc: imports point from cmd to internal to pkg
         pure-engine:
-          files: ["**/pkg/release/**", "**/pkg/index/**", "**/pkg/mutate/**", "**/pkg/validate/**", "!$test"]
+          files: ["**/pkg/release/**", "**/pkg/index/**", "**/pkg/mutate/**", "**/pkg/validate/**", "**/internal/engine/**", "!$test"]
           deny:
             - {pkg: net/http, desc: the engine does no I/O}
             - {pkg: k8s.io/client-go, desc: the engine does no I/O}

@@ -39,16 +39,17 @@ func main() {
 }
 
 func command(run func(context.Context, server.Options) error) *cobra.Command {
-	o := server.Options{
-		WaitCPU:    resource.QuantityValue{Quantity: resource.MustParse("50m")},
-		WaitMemory: resource.QuantityValue{Quantity: resource.MustParse("32Mi")},
-	}
+	var o server.Options
+	cpu, memory := resource.QuantityValue{Quantity: resource.MustParse("50m")}, resource.QuantityValue{Quantity: resource.MustParse("32Mi")}
 	cmd := &cobra.Command{
 		Use:     "webhook",
 		Short:   "Keep the releases in a Kubernetes namespace out of each other's way",
 		Version: version.String(),
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return run(cmd.Context(), o) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			o.Wait.CPU, o.Wait.Memory = cpu.Quantity, memory.Quantity
+			return run(cmd.Context(), o)
+		},
 
 		SilenceUsage: true, SilenceErrors: true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
@@ -57,17 +58,17 @@ func command(run func(context.Context, server.Options) error) *cobra.Command {
 	f := cmd.Flags()
 	f.SortFlags = false
 
-	f.StringVar(&o.Mode, "mode", string(validate.ModeEnforce), "mode of a namespace that has no berth.dev/mode label: enforce, validate, warn or off")
+	f.StringVar((*string)(&o.Mode), "mode", string(validate.ModeEnforce), "mode of a namespace that has no berth.dev/mode label: enforce, validate, warn or off")
 	f.Var(&o.Levels, "rule", "set service, disruption-budget, workload, network-policy, label or unowned to enforce, warn or off; may be repeated")
 	f.StringVar(&o.LabelKey, "label-key", index.DefaultLabelKey, "key of the label that names a pod's release")
 	f.BoolVar(&o.PinSelectors, "pin-selectors", true, "add the label to the selector of a new workload")
 	f.StringSliceVar(&o.Namespaces, "namespaces", nil, "serve only these namespaces, with no cluster-wide rights (default all)")
 	f.StringSliceVar(&o.Exempt, "exempt-namespaces", []string{"kube-system", "cert-manager", "berth-system"}, "namespaces that the webhook configurations leave out")
 
-	f.StringVar(&o.WaitImage, "wait-image", "localhost/berth-wait:dev", "image of the injected init container")
-	f.StringVar(&o.WaitPullPolicy, "wait-image-pull-policy", string(corev1.PullIfNotPresent), "its pull policy: Always, IfNotPresent or Never")
-	f.Var(&o.WaitCPU, "wait-cpu", "its CPU request and limit")
-	f.Var(&o.WaitMemory, "wait-memory", "its memory request and limit")
+	f.StringVar(&o.Wait.Image, "wait-image", "localhost/berth-wait:dev", "image of the injected init container")
+	f.StringVar((*string)(&o.Wait.PullPolicy), "wait-image-pull-policy", string(corev1.PullIfNotPresent), "its pull policy: Always, IfNotPresent or Never")
+	f.Var(&cpu, "wait-cpu", "its CPU request and limit")
+	f.Var(&memory, "wait-memory", "its memory request and limit")
 
 	f.StringVar(&o.Kubeconfig, "kubeconfig", "", "kubeconfig file (default $KUBECONFIG, ~/.kube/config or the pod's ServiceAccount)")
 	f.StringVar(&o.Host, "host", "", "address that the webhooks listen on (default all)")

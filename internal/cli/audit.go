@@ -22,13 +22,14 @@ The exit status is 0 if nothing would be refused, 1 if something would, and 2 on
   berth audit -f red=rendered/red -f blue=rendered/blue -o sarif
   helm template blue ./chart | berth audit -f blue=- --live -n shop`,
 	}
-	in, levels, output := newInput(cmd, g), addRuleFlag(cmd), addOutputFlag(cmd, "table", "json", "sarif")
+	g.addRuleFlag(cmd)
+	in, output := newInput(cmd, g), addOutputFlag(cmd, "table", "json", "sarif")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		inv, manifests, err := in.load(cmd)
 		if err != nil {
 			return err
 		}
-		findings := audit.Run(inv, manifests.Clashes, *levels)
+		findings := audit.Run(inv, manifests.Clashes, g.policy)
 		switch out := cmd.OutOrStdout(); output.value {
 		case "json":
 			err = report.JSON(out, findings)

@@ -8,6 +8,7 @@ import (
 	"github.com/berth-project/berth/internal/cli/chartcheck"
 	"github.com/berth-project/berth/internal/cli/report"
 	"github.com/berth-project/berth/internal/cli/terminal"
+	"github.com/berth-project/berth/internal/manifest"
 )
 
 func newCheck(g *globals) *cobra.Command {
@@ -21,19 +22,24 @@ The exit status is 0 if the chart is safe, 1 if it is not, and 2 on an error.`,
 		Example: `  berth check ./chart
   berth check repo/wiki -- --version 2.1.0 --set metrics.enabled=true`,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if dash := cmd.ArgsLenAtDash(); dash == 1 || dash < 0 && len(args) == 1 {
+			charts := cmd.ArgsLenAtDash()
+			if charts < 0 {
+				charts = len(args)
+			}
+			if charts == 1 {
 				return nil
 			}
 			return errors.New("name one chart, and put any arguments for helm behind --")
 		},
 	}
-	levels, output := addRuleFlag(cmd), addOutputFlag(cmd, "table", "json")
+	g.addRuleFlag(cmd)
+	output := addOutputFlag(cmd, "table", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		namespace, err := g.namespace(false)
 		if err != nil {
 			return err
 		}
-		result, err := chartcheck.Run(cmd.Context(), chartcheck.Chart{Ref: args[0], Args: args[1:], Namespace: namespace}, g.labelKey, *levels)
+		result, err := chartcheck.Run(cmd.Context(), manifest.Chart{Ref: args[0], Args: args[1:], Namespace: namespace}, g.policy)
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth-project/berth/internal/cli/inventory"
 	"github.com/berth-project/berth/internal/cli/terminal"
+	"github.com/berth-project/berth/internal/kube/lister"
 	"github.com/berth-project/berth/pkg/index"
 )
 
@@ -23,7 +24,7 @@ func (g *globals) namespace(live bool) (string, error) {
 	return name, err
 }
 
-func (g *globals) connect() (*inventory.Cluster, error) {
+func (g *globals) connect() (*lister.Lister, error) {
 	config, err := g.kube.ToRESTConfig()
 	if err != nil {
 		return nil, err
@@ -34,7 +35,7 @@ func (g *globals) connect() (*inventory.Cluster, error) {
 	if context == "" && config.Host == clientcmd.ClusterDefaults.Server {
 		return nil, errors.New("no cluster is configured: set --kubeconfig or --context")
 	}
-	return inventory.NewCluster(config)
+	return lister.New(config)
 }
 
 // readCluster adds the namespaces to inv, showing its progress on a terminal.
@@ -43,14 +44,15 @@ func (g *globals) readCluster(cmd *cobra.Command, inv *inventory.Inventory, name
 	if err != nil {
 		return err
 	}
+	progress := func(*index.Kind, int) {}
 	if terminal.IsTerminal(cmd.ErrOrStderr()) {
 		const line = "\r%-60s\r"
-		cluster.Progress = func(kind *index.Kind, objects int) {
+		progress = func(kind *index.Kind, objects int) {
 			cmd.PrintErrf(line, "Read "+terminal.Count(objects, "object")+", at "+kind.Resource+"...")
 		}
 		defer cmd.PrintErrf(line, "")
 	}
-	return inv.AddCluster(cmd.Context(), cluster, namespaces)
+	return inv.AddCluster(cmd.Context(), cluster, namespaces, progress)
 }
 
 func warnOfUnreadable(cmd *cobra.Command, inv *inventory.Inventory) {

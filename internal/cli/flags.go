@@ -11,18 +11,19 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
+	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 )
 
 // globals are the flags that every command has.
 type globals struct {
-	kube     *genericclioptions.ConfigFlags
-	labelKey string
+	kube   *genericclioptions.ConfigFlags
+	policy engine.Policy
 }
 
 func newGlobals(root *cobra.Command) *globals {
-	g := &globals{kube: genericclioptions.NewConfigFlags(true)}
+	g := &globals{kube: genericclioptions.NewConfigFlags(true), policy: engine.Policy{Mode: validate.ModeEnforce, PinSelectors: true}}
 	g.kube.CacheDir = nil
 	flags := root.PersistentFlags()
 	g.kube.AddFlags(flags)
@@ -33,7 +34,7 @@ func newGlobals(root *cobra.Command) *globals {
 		"namespace":  "the namespace to read, and that of manifests that name none",
 	}
 	flags.VisitAll(func(f *pflag.Flag) { f.Usage, f.Hidden = shown[f.Name], shown[f.Name] == "" })
-	flags.StringVar(&g.labelKey, "label-key", index.DefaultLabelKey, "the key of berth's label, as the webhook has it")
+	flags.StringVar(&g.policy.LabelKey, "label-key", index.DefaultLabelKey, "the key of berth's label, as the webhook has it")
 	complete(root, "context", func(*cobra.Command) []string {
 		config, _ := g.kube.ToRawKubeConfigLoader().RawConfig() // a shell has no place for an error
 		return slices.Sorted(maps.Keys(config.Contexts))
@@ -44,16 +45,16 @@ func newGlobals(root *cobra.Command) *globals {
 		if err != nil {
 			return nil
 		}
-		names, _ := cluster.Namespaces(cmd.Context())
-		return names
+		modes, _ := cluster.Modes(cmd.Context(), "")
+		return slices.Sorted(maps.Keys(modes))
 	})
 	root.PersistentPreRunE = func(*cobra.Command, []string) error { return g.validate() }
 	return g
 }
 
 func (g *globals) validate() error {
-	if len(validation.IsQualifiedName(g.labelKey)) > 0 {
-		return fmt.Errorf(`--label-key %q is not a label key, such as "instance" or "example.com/release"`, g.labelKey)
+	if err := g.policy.Check(); err != nil {
+		return err
 	}
 	if name := *g.kube.Namespace; name != "" && len(validation.IsDNS1123Label(name)) > 0 {
 		return fmt.Errorf("--namespace %q is not the name of a namespace", name)
@@ -93,9 +94,8 @@ func (f *format) Set(value string) error {
 	return nil
 }
 
-func addRuleFlag(cmd *cobra.Command) *validate.Levels {
-	levels := new(validate.Levels)
-	cmd.Flags().Var(levels, "rule", "set a rule to enforce, warn or off, as the webhook has it")
+func (g *globals) addRuleFlag(cmd *cobra.Command) {
+	cmd.Flags().Var(&g.policy.Levels, "rule", "set a rule to enforce, warn or off, as the webhook has it")
 	complete(cmd, "rule", func(*cobra.Command) (settings []string) {
 		for _, rule := range validate.Rules() {
 			for _, level := range []validate.Level{validate.Enforce, validate.Warn, validate.Off} {
@@ -104,5 +104,4 @@ func addRuleFlag(cmd *cobra.Command) *validate.Levels {
 		}
 		return settings
 	})
-	return levels
 }

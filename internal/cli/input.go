@@ -44,11 +44,11 @@ func (in *input) load(cmd *cobra.Command) (*inventory.Inventory, *inventory.Mani
 	if err != nil {
 		return nil, nil, err
 	}
-	manifests := &inventory.Manifests{Namespace: namespace, LabelKey: in.labelKey}
+	manifests := &inventory.Manifests{Namespace: namespace, LabelKey: in.policy.LabelKey}
 	if err := in.readFiles(cmd, manifests); err != nil {
 		return nil, nil, err
 	}
-	inv := inventory.New(in.labelKey)
+	inv := inventory.New(in.policy.LabelKey)
 	if live {
 		namespaces := manifests.Namespaces()
 		if in.all {

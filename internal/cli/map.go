@@ -23,7 +23,7 @@ the targets that they wait for. A selector that crosses into another release is 
 			return err
 		}
 		warnOfUnreadable(cmd, inv)
-		m := releasemap.New(inv)
+		m := releasemap.New(inv.Index, g.policy, inv.Document)
 		if output.value == "mermaid" {
 			return write(cmd, m.Mermaid())
 		}

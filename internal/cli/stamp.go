@@ -16,8 +16,8 @@ import (
 
 type stampCommand struct {
 	*globals
-	release   string
-	live, pin bool
+	release string
+	live    bool
 }
 
 func newStamp(g *globals) *cobra.Command {
@@ -45,13 +45,13 @@ Without --live the release is taken to be new. To upgrade one that was installed
 	}
 	cmd.Flags().StringVar(&c.release, "release", "", "the release's `NAME`; with --live, the default is the one that its objects have")
 	cmd.Flags().BoolVar(&c.live, "live", false, "take what is in the cluster into account")
-	cmd.Flags().BoolVar(&c.pin, "pin-selectors", true, "add the label to the selectors of new workloads")
+	cmd.Flags().BoolVar(&g.policy.PinSelectors, "pin-selectors", true, "add the label to the selectors of new workloads")
 	return cmd
 }
 
 func (c *stampCommand) run(cmd *cobra.Command, _ []string) error {
 	stamper := stamp.Stamper{
-		Release: release.Named(c.release), Live: inventory.New(c.labelKey), Pin: c.pin,
+		Release: release.Named(c.release), Live: inventory.New(c.policy.LabelKey), Policy: c.policy,
 		Warn: func(message string) { warn(cmd, message) },
 	}
 	if !stamper.Release.Known() && (!c.live || cmd.Flags().Changed("release")) {
@@ -68,7 +68,7 @@ func (c *stampCommand) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	manifests := &inventory.Manifests{Namespace: namespace, LabelKey: c.labelKey}
+	manifests := &inventory.Manifests{Namespace: namespace, LabelKey: c.policy.LabelKey}
 	if err := manifests.Add(files[0], release.Release{}); err != nil {
 		return err
 	}
@@ -105,7 +105,8 @@ func (c *stampCommand) readLive(cmd *cobra.Command, stamper *stamp.Stamper, mani
 	for _, item := range manifests.Items {
 		placed = placed && item.Manifest.Namespace != ""
 		if live := stamper.Live.Get(item.Ref); live != nil {
-			if found = true; live.Claimed.Known() && !slices.Contains(owners, live.Claimed) {
+			found = true
+			if live.Claimed.Known() && !slices.Contains(owners, live.Claimed) {
 				owners = append(owners, live.Claimed)
 			}
 		}

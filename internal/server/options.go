@@ -10,8 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/berth-project/berth/pkg/release"
-	"github.com/berth-project/berth/pkg/validate"
+	"github.com/berth-project/berth/internal/engine"
 )
 
 // Options are the server's settings. The flags of cmd/webhook describe them.
@@ -25,35 +24,20 @@ type Options struct {
 	LeaderNamespace string
 
 	Namespaces, Exempt []string
-	Mode               string
-	Levels             validate.Levels
-	LabelKey           string
-	PinSelectors       bool
-
-	WaitImage, WaitPullPolicy string
-	WaitCPU, WaitMemory       resource.QuantityValue
+	engine.Policy
 }
 
 // Check returns every fault in the options, each under its flag's name.
 func (o Options) Check() error {
-	var faults []error
+	faults := []error{o.Policy.Check()}
 	fault := func(flag, format string, args ...any) {
 		faults = append(faults, fmt.Errorf("--%s: %s", flag, fmt.Sprintf(format, args...)))
-	}
-	if _, err := validate.ParseMode(o.Mode); err != nil {
-		fault("mode", "%v", err)
 	}
 	if o.Port < 1 || o.Port > 65535 {
 		fault("port", "%d is not a port; use 1 to 65535", o.Port)
 	}
 	if o.ShutdownDelay < 0 {
 		fault("shutdown-delay", "%s is negative", o.ShutdownDelay)
-	}
-	if problems := validation.IsQualifiedName(o.LabelKey); len(problems) > 0 {
-		fault("label-key", "%q is not a label key: %s", o.LabelKey, strings.Join(problems, "; "))
-	}
-	if o.LabelKey == release.InstanceLabel || o.LabelKey == release.Helm2Label {
-		fault("label-key", "charts and operators write %q themselves; use a key of berth's own, such as berth.dev/instance", o.LabelKey)
 	}
 	for flag, names := range map[string][]string{"namespaces": o.Namespaces, "exempt-namespaces": o.Exempt} {
 		for _, name := range names {
@@ -62,13 +46,13 @@ func (o Options) Check() error {
 			}
 		}
 	}
-	if o.WaitImage == "" || strings.ContainsAny(o.WaitImage, " \t\n") {
-		fault("wait-image", "%q is not an image", o.WaitImage)
+	if o.Wait.Image == "" || strings.ContainsAny(o.Wait.Image, " \t\n") {
+		fault("wait-image", "%q is not an image", o.Wait.Image)
 	}
-	if p := corev1.PullPolicy(o.WaitPullPolicy); p != corev1.PullAlways && p != corev1.PullIfNotPresent && p != corev1.PullNever {
+	if p := o.Wait.PullPolicy; p != corev1.PullAlways && p != corev1.PullIfNotPresent && p != corev1.PullNever {
 		fault("wait-image-pull-policy", "%q is not a pull policy; use one of Always, IfNotPresent, Never", p)
 	}
-	for flag, q := range map[string]resource.Quantity{"wait-cpu": o.WaitCPU.Quantity, "wait-memory": o.WaitMemory.Quantity} {
+	for flag, q := range map[string]resource.Quantity{"wait-cpu": o.Wait.CPU, "wait-memory": o.Wait.Memory} {
 		if q.Sign() <= 0 {
 			fault(flag, "%s is not more than zero", &q)
 		}

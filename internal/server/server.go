@@ -18,7 +18,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
@@ -30,10 +29,8 @@ import (
 	"github.com/berth-project/berth/internal/server/controller"
 	"github.com/berth-project/berth/internal/server/metrics"
 	"github.com/berth-project/berth/internal/version"
-	"github.com/berth-project/berth/internal/waits/inject"
 	"github.com/berth-project/berth/internal/waits/verdict"
 	"github.com/berth-project/berth/pkg/index"
-	"github.com/berth-project/berth/pkg/validate"
 )
 
 // defaultGOGC is low because nearly all of the heap is the index, and requests
@@ -90,7 +87,7 @@ func newServer(o Options) (*server, error) {
 		return nil, fmt.Errorf("reading the certificate in --cert-dir: %w", err)
 	}
 	s.certificates.RegisterCallback(func(c tls.Certificate) { s.metrics.CertificateExpiry.Set(float64(c.Leaf.NotAfter.Unix())) })
-	if s.feed, err = kube.New(config, ix, kube.Options{Namespaces: o.Namespaces, Exempt: o.Exempt, Mode: validate.Mode(o.Mode)}); err != nil {
+	if s.feed, err = kube.New(config, ix, kube.Options{Namespaces: o.Namespaces, Exempt: o.Exempt, Mode: o.Mode}); err != nil {
 		return nil, err
 	}
 	s.metrics.IndexAge(s.feed.Age)
@@ -99,14 +96,13 @@ func newServer(o Options) (*server, error) {
 		return nil, err
 	}
 	s.handlers = &admission.Handlers{
-		Index: ix, Metrics: s.metrics, Levels: o.Levels, NoPins: !o.PinSelectors,
+		Index: ix, Metrics: s.metrics, Policy: o.Policy,
 		Cluster: admission.Cluster{Synced: s.feed.Synced, Mode: s.feed.Modes.Of, Confirm: s.feed.Confirm, Expect: s.feed.Expect},
-		Inject: inject.Options{
-			Image: o.WaitImage, PullPolicy: corev1.PullPolicy(o.WaitPullPolicy),
-			CPU: o.WaitCPU.Quantity, Memory: o.WaitMemory.Quantity, LabelKey: o.LabelKey,
-		},
 	}
-	selectors := &controller.Controller{Index: ix, Feed: s.feed, Events: core, Metrics: s.metrics, Levels: o.Levels}
+	selectors := &controller.Controller{
+		Index: ix, Metrics: s.metrics, Policy: o.Policy,
+		Cluster: controller.Cluster{Mode: s.feed.Modes.Of, OnMode: s.feed.Modes.Listen, Touch: s.feed.Touch, Events: core},
+	}
 	verdicts, err := verdict.New(config, ix, o.Namespaces)
 	if err != nil {
 		return nil, err

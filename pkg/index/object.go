@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/pkg/release"
 )
 
@@ -23,7 +24,10 @@ type Ref struct {
 }
 
 // String returns the kind and the quoted name, as messages give them.
-func (r Ref) String() string { return fmt.Sprintf("%s %.253q", r.Kind.Name, r.Name) }
+func (r Ref) String() string {
+	name, _, _ := strings.Cut(r.Name, facts.TwinMark)
+	return fmt.Sprintf("%s %.253q", r.Kind.Name, name)
+}
 
 // Owner is an object's controller.
 type Owner struct{ Kind, Name, UID string }

@@ -7,15 +7,17 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/berth-project/berth/internal/engine/facts"
 )
 
 // reader reads the parts of an object whose shape matters, and keeps the first
 // error. A null counts as absent, as it does for the API server.
 type reader struct{ err error }
 
-func (r *reader) fail(format string, args ...any) {
+func (r *reader) fail(path, format string, args ...any) {
 	if r.err == nil {
-		r.err = fmt.Errorf(format, args...)
+		r.err = &facts.FieldError{Path: path, Problem: fmt.Sprintf(format, args...)}
 	}
 }
 
@@ -24,7 +26,7 @@ func (r *reader) object(value gjson.Result, path string) gjson.Result {
 		return value
 	}
 	if value.Type != gjson.Null {
-		r.fail("%s must be a mapping, not %.40s", path, value.Raw)
+		r.fail(path, " must be a mapping, not %.40s", value.Raw)
 	}
 	return gjson.Result{}
 }
@@ -38,7 +40,7 @@ func (r *reader) labels(value gjson.Result, path string) Labels {
 	labels := make(Labels, 0, strings.Count(text, ",")+1)
 	for key, value := range gjson.Parse(text).ForEach {
 		if value.Type != gjson.String && value.Type != gjson.Null {
-			r.fail("%s: the value of %.100q must be a string, not %.40s", path, key.Str, value.Raw)
+			r.fail(path, ": the value of %.100q must be a string, not %.40s", key.Str, value.Raw)
 		}
 		labels = append(labels, Label{key.Str, value.Str})
 	}
@@ -60,20 +62,20 @@ func (r *reader) selector(value gjson.Result, kind *Kind) Selector {
 func (r *reader) expressions(text, path string) []Expression {
 	var expressions []Expression
 	if json.Unmarshal([]byte(text), &expressions) != nil {
-		r.fail("%s must be a list of key, operator and values, all strings", path)
+		r.fail(path, " must be a list of key, operator and values, all strings")
 	}
 	for i, e := range expressions {
 		switch e.Operator {
 		case In, NotIn:
 			if len(e.Values) == 0 {
-				r.fail("%s[%d]: the operator %s needs values", path, i, e.Operator)
+				r.fail(path, "[%d]: the operator %s needs values", i, e.Operator)
 			}
 		case Exists, DoesNotExist:
 			if len(e.Values) > 0 {
-				r.fail("%s[%d]: the operator %s takes no values", path, i, e.Operator)
+				r.fail(path, "[%d]: the operator %s takes no values", i, e.Operator)
 			}
 		default:
-			r.fail("%s[%d]: %.40q is not an operator; use In, NotIn, Exists or DoesNotExist", path, i, e.Operator)
+			r.fail(path, "[%d]: %.40q is not an operator; use In, NotIn, Exists or DoesNotExist", i, e.Operator)
 		}
 	}
 	return expressions

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	merge "github.com/evanphx/json-patch/v5"
 	"github.com/tidwall/gjson"
 
+	"github.com/berth-project/berth/internal/engine/podtemplate"
 	"github.com/berth-project/berth/pkg/index"
 )
 
@@ -107,30 +107,13 @@ func (w workload) templateChanges() bool {
 	if w.TemplateChanges != nil {
 		return w.TemplateChanges()
 	}
-	if !slices.Equal(w.New.Pods.Without(w.key), w.Stored.Pods) {
-		return true
+	if _, replaced := w.Stored.Pods.Get(w.key); replaced {
+		return true // The author is taking away a value of their own.
 	}
-	kind := w.New.Kind
-	if kind == index.Pod {
-		return false
+	if path := w.New.Kind.Template; path != "" {
+		return podtemplate.Differ(w.New.JSON(path), w.Stored.JSON(path), w.key)
 	}
-	for _, field := range []string{"metadata.annotations", "spec"} {
-		if !sameJSON(w.New.JSON(kind.PodPath(field)), w.Stored.JSON(kind.PodPath(field))) {
-			return true
-		}
-	}
-	return false
-}
-
-// sameJSON compares two objects, of which an absent one equals an empty one.
-func sameJSON(a, b string) bool {
-	orEmpty := func(text string) []byte {
-		if text == "" || text == "null" {
-			text = "{}"
-		}
-		return []byte(text)
-	}
-	return a == b || merge.Equal(orEmpty(a), orEmpty(b))
+	return !slices.Equal(w.New.Pods.Without(w.key), w.Stored.Pods)
 }
 
 func (w workload) scraped() bool {

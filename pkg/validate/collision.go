@@ -37,9 +37,9 @@ type judge struct {
 	view   index.View
 	key    string
 	policy Policy
-	// fixes holds the advice for the selecting objects that were already
+	// remedies holds the advice for the selecting objects that were already
 	// described, which is the same for every release that they reach.
-	fixes map[*index.Entry]string
+	remedies map[*index.Entry][]Fix
 }
 
 func newJudge(v index.View, p Policy) *judge { return &judge{view: v, key: v.LabelKey(), policy: p} }
@@ -69,22 +69,34 @@ func createdOf(e *index.Entry, stored *index.Object) *index.Entry {
 	return e
 }
 
-// selectorSide returns a collision for each release that e's selector reaches.
-// It exists already if the stored selector reaches that release too.
-func (j *judge) selectorSide(e *index.Entry, stored *index.Object) []collision {
+// grouping names the group that pods belong to. Each group makes one collision.
+type grouping func(pods *index.Entry) string
+
+func byRelease(pods *index.Entry) string { return pods.Release.Value }
+
+// byWorkload takes the Pods of a controller that the index does not know for one workload.
+func (j *judge) byWorkload(pods *index.Entry) string {
+	root := j.view.Root(pods)
+	if root.Kind == index.Pod && root.Owner != nil {
+		return root.Owner.UID + root.Owner.Name
+	}
+	return root.Kind.Name + "/" + root.Name
+}
+
+// selectorSide returns a collision for each group of pods that e's selector must not reach, in
+// the order of their workloads. It exists already if the stored selector reaches that release too.
+func (j *judge) selectorSide(e *index.Entry, stored *index.Object, groupOf grouping) []collision {
 	if e.Selector == nil {
 		return nil
 	}
-	var reached map[string]*index.Entry
+	reached := map[string]*index.Entry{}
 	for pods := range j.view.Matching(*e.Selector) {
 		if !j.crosses(e, pods, createdOf(e, stored)) || j.view.Root(pods).Ref == e.Ref {
 			continue
 		}
-		if reached == nil {
-			reached = map[string]*index.Entry{}
-		}
-		if best := reached[pods.Release.Value]; best == nil || plainer(pods, best) {
-			reached[pods.Release.Value] = pods
+		group := groupOf(pods)
+		if best := reached[group]; best == nil || plainer(pods, best) {
+			reached[group] = pods
 		}
 	}
 	// A workload that takes its orphans back must keep the selector they match.
@@ -92,11 +104,12 @@ func (j *judge) selectorSide(e *index.Entry, stored *index.Object) []collision {
 		j.view.Adopts(&e.Object, *e.Selector, index.Label{Key: j.key, Value: e.Release.Value})
 
 	collisions := make([]collision, 0, len(reached))
-	for value, pods := range reached {
+	for _, pods := range reached {
 		present := stored != nil && !stored.Idle && stored.Selector != nil &&
-			(stored.Selector.Matches(pods.Pods) || j.reaches(*stored.Selector, value))
+			(stored.Selector.Matches(pods.Pods) || j.reaches(*stored.Selector, pods.Release.Value))
 		collisions = append(collisions, collision{selector: e, pods: pods, other: pods, added: !present, present: present, lenient: adopts})
 	}
+	slices.SortFunc(collisions, func(a, b collision) int { return byName(j.view.Root(a.pods), j.view.Root(b.pods)) })
 	return collisions
 }
 
@@ -148,30 +161,6 @@ func plainer(a, b *index.Entry) bool {
 		}
 	}
 	return cmp.Or(cmp.Compare(rank(a), rank(b)), byName(a, b)) < 0
-}
-
-// reachedWorkloads returns the workloads and Pods that e must not reach,
-// sorted. Pods of a controller that the index does not know count once.
-func (j *judge) reachedWorkloads(e *index.Entry) []*index.Entry {
-	if e.Selector == nil {
-		return nil
-	}
-	var roots []*index.Entry
-	for pods := range j.view.Matching(*e.Selector) {
-		if j.crosses(e, pods, nil) && j.view.Root(pods) != e {
-			roots = append(roots, j.view.Root(pods))
-		}
-	}
-	slices.SortFunc(roots, byName)
-	seen := map[index.Owner]bool{}
-	return slices.DeleteFunc(slices.Compact(roots), func(root *index.Entry) bool {
-		if root.Kind != index.Pod || root.Owner == nil {
-			return false
-		}
-		again := seen[*root.Owner]
-		seen[*root.Owner] = true
-		return again
-	})
 }
 
 // report spells out the gravest collisions.

@@ -2,7 +2,9 @@ package validate
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/pkg/index"
 )
 
@@ -15,7 +17,8 @@ type Party struct {
 
 // PartyOf describes an entry.
 func PartyOf(e *index.Entry) Party {
-	return Party{Kind: e.Kind.Name, Name: e.Name, Release: e.Release.Name}
+	name, _, _ := strings.Cut(e.Name, facts.TwinMark)
+	return Party{Kind: e.Kind.Name, Name: name, Release: e.Release.Name}
 }
 
 // Finding is one thing that is wrong.
@@ -33,6 +36,52 @@ type Finding struct {
 	// Witness is the cached object that a refusal rests on, which the caller
 	// should confirm with the API server. It is nil if there is none.
 	Witness *index.Witness `json:"-"`
+	// Detail is what Message is drawn from.
+	Detail *Detail `json:"-"`
+}
+
+// Detail is a finding as data, for whoever presents it in other words.
+type Detail struct {
+	// Selector and Pods are the two parties. One that the finding lacks has no Kind.
+	Selector, Pods index.Ref
+	// Selects is the selector of the first.
+	Selects *index.Selector
+	// Cause is one or more sentences that say what is wrong.
+	Cause string
+	// Any one of the Fixes ends the finding.
+	Fixes []Fix
+}
+
+// Fix is one way to end a finding.
+type Fix struct {
+	// Text says what to do, as a clause with no capital and no full stop.
+	Text string
+	// Commands do it, where some can. Each is safe to paste into a shell.
+	Commands []string
+	// Label or Annotation is what to add, if either has a key.
+	Label, Annotation index.Label
+}
+
+// NewFinding returns a finding about a selecting entry, pods, or both. One of the two may be nil.
+func NewFinding(rule Rule, level Level, selector, pods *index.Entry, cause string, fixes ...Fix) Finding {
+	f := Finding{Rule: rule, Level: level, Message: cause, Detail: &Detail{Cause: cause, Fixes: fixes}}
+	if selector != nil {
+		f.Namespace, f.Selector, f.Detail.Selector, f.Detail.Selects = selector.Namespace, PartyOf(selector), selector.Ref, selector.Selector
+	}
+	if pods != nil {
+		f.Namespace, f.Pods, f.Detail.Pods = pods.Namespace, PartyOf(pods), pods.Ref
+	}
+	for i, fix := range fixes {
+		if i == 0 {
+			f.Message += " " + strings.ToUpper(fix.Text[:1]) + fix.Text[1:]
+		} else {
+			f.Message += ", or " + fix.Text
+		}
+	}
+	if len(fixes) > 0 {
+		f.Message += "."
+	}
+	return f
 }
 
 // MaxFindings is the most findings that a Report spells out.

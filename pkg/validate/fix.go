@@ -2,6 +2,7 @@ package validate
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -9,38 +10,44 @@ import (
 	"github.com/berth-project/berth/pkg/release"
 )
 
-// fix says how to end a collision, in a way that works in the namespace's mode.
-func (j *judge) fix(c collision, pods *index.Entry) string {
+// fixes returns the ways to end a collision. root is the workload that its pods come from.
+func (j *judge) fixes(c collision, root *index.Entry) []Fix {
 	s := c.selector
 	switch {
 	case c.rule() == RuleUnowned:
-		return giveRelease(s, pods)
+		return []Fix{giveRelease(s, root)}
 	case s.Akin(c.pods, j.key):
-		return fmt.Sprintf("A release that was renamed keeps its label %s=%s, so that name is taken: choose another release name.", j.key, s.Mark)
+		return []Fix{{Text: fmt.Sprintf("choose another release name: a release that was renamed keeps its label %s=%s, so that name is taken", j.key, s.Mark)}}
 	case s.Owner != nil:
-		return fmt.Sprintf("Its controller, %s %q, sets that selector: give the pods other labels, or have the controller annotate it with %s.",
-			clip(s.Owner.Kind), clip(s.Owner.Name), shareWith(s, c.pods))
+		controller := fmt.Sprintf("its controller, %s %q,", clip(s.Owner.Kind), clip(s.Owner.Name))
+		return []Fix{{Text: "give the pods other labels"}, annotate("have "+controller+" annotate", shareWith(s, c.pods))}
 	}
-	remedy, ok := j.fixes[s]
-	if !ok {
-		if j.fixes == nil {
-			j.fixes = map[*index.Entry]string{}
+	if _, known := j.remedies[s]; !known {
+		if j.remedies == nil {
+			j.remedies = map[*index.Entry][]Fix{}
 		}
-		remedy = j.remedy(c)
-		j.fixes[s] = remedy
+		j.remedies[s] = j.confine(c)
 	}
-	return fmt.Sprintf("%s, or annotate it with %s.", remedy, shareWith(s, c.pods))
+	return append(slices.Clone(j.remedies[s]), annotate("annotate", shareWith(s, c.pods)))
 }
 
-func shareWith(s, pods *index.Entry) string {
-	names := pods.Release.Value
-	if s.ShareWith != "" {
-		names = clip(s.ShareWith) + "," + names
+// shareWith adds a release to those that s shares with. It writes each name as its label value,
+// which means the same and needs no quotes, in a shell or in YAML.
+func shareWith(s, pods *index.Entry) index.Label {
+	var values []string
+	for name := range strings.SplitSeq(s.ShareWith, ",") {
+		if r := release.Named(name); r.Known() {
+			values = append(values, r.Value)
+		}
 	}
-	return index.ShareWithAnnotation + "=" + names
+	return index.Label{Key: index.ShareWithAnnotation, Value: strings.Join(append(values, pods.Release.Value), ",")}
 }
 
-func giveRelease(selector, pods *index.Entry) string {
+func annotate(who string, annotation index.Label) Fix {
+	return Fix{Text: fmt.Sprintf("%s it with %s", who, annotation), Annotation: annotation}
+}
+
+func giveRelease(selector, pods *index.Entry) Fix {
 	unowned, owner := pods, selector.Release
 	if !selector.Release.Known() {
 		unowned, owner = selector, pods.Release
@@ -49,44 +56,55 @@ func giveRelease(selector, pods *index.Entry) string {
 	if unowned.Owner != nil {
 		who = "have its controller annotate"
 	}
-	return fmt.Sprintf("If %s is part of release %s, %s it with %s=%s.", unowned.Ref, owner, who, release.Annotation, owner.Value)
+	return annotate(fmt.Sprintf("if %s is part of release %s, %s", unowned.Ref, owner, who), index.Label{Key: release.Annotation, Value: owner.Value})
 }
 
-// remedy says how to confine a selector to its own release.
-func (j *judge) remedy(c collision) string {
+// confine says how to keep a selector to its own release. Its last fix works in any mode, and
+// without the webhook.
+func (j *judge) confine(c collision) []Fix {
 	s := c.selector
 	label := index.Label{Key: j.key, Value: s.Release.Value}
-	switch {
-	case s.Selector.Mentions(j.key) || slices.Contains(slices.Collect(s.Selector.Releases()), s.Release.Value):
-		return "Give the other pods labels that name their own release"
-	case s.Kind.Role == index.RoleWorkload && (s.UID != "" && c.present || c.other == s):
-		return fmt.Sprintf("Create it anew with %s in its selector and pod template", label)
-	case s.Kind.Role == index.RoleWorkload:
-		return fmt.Sprintf("Add %s to its selector and pod template", label)
+	byLabel := func(format string, args ...any) []Fix {
+		return []Fix{{Text: fmt.Sprintf(format, args...), Label: label}}
+	}
+	if s.Selector.Mentions(j.key) || slices.Contains(slices.Collect(s.Selector.Releases()), s.Release.Value) {
+		return []Fix{{Text: "give the other pods labels that name their own release"}}
+	}
+	if s.Kind.Role == index.RoleWorkload {
+		stored := s.UID != "" && c.present
+		if stored || c.other == s {
+			return byLabel("create it anew with %s in its selector and pod template", label)
+		}
+		return byLabel("add %s to its selector and pod template", label)
 	}
 
 	lacking := j.lacking(s, label)
-	if i := slices.IndexFunc(lacking, func(e *index.Entry) bool { return e.Owner != nil }); i >= 0 {
-		return fmt.Sprintf("It also selects %s, which an operator controls and berth cannot label. "+
-			"Add to its selector a label that the other release's pods lack", lacking[i].Ref)
-	}
+	operated := slices.IndexFunc(lacking, func(e *index.Entry) bool { return e.Owner != nil })
 	unowned := slices.DeleteFunc(slices.Clone(lacking), func(e *index.Entry) bool { return e.Release.Known() })
-	if len(unowned) > 0 {
-		return fmt.Sprintf("It also selects %s, of no known release. Name that release with the annotation %s, or add to the "+
-			"selector a label that only its own pods have", names(unowned), release.Annotation)
-	}
-	narrowable := j.policy.Mode == ModeEnforce && s.Kind.Narrowable() && s.ShareWith == "" &&
-		!s.Selector.Empty() && !j.view.NamesRelease(*s.Selector, s.Release.Value)
-	if narrowable && len(lacking) > 0 {
-		return stampingSteps(lacking, label) + " so that berth can narrow it"
-	}
-	if len(lacking) == 0 {
-		if !j.reaches(*s.Selector, s.Release.Value) {
-			return fmt.Sprintf("Add %s to its selector and to its own pods", label)
+	switch {
+	case operated >= 0:
+		return []Fix{{Text: fmt.Sprintf("add to its selector a label that the other release's pods lack "+
+			"(it also selects %s, which an operator controls and berth cannot label)", lacking[operated].Ref)}}
+	case len(unowned) > 0:
+		return []Fix{
+			{Text: fmt.Sprintf("name the release of %s, which it also selects, with the annotation %s", names(unowned), release.Annotation)},
+			{Text: "add to the selector a label that only its own pods have"},
 		}
-		return fmt.Sprintf("Add %s to its selector", label)
+	case len(lacking) == 0 && j.reaches(*s.Selector, s.Release.Value):
+		return byLabel("add %s to its selector", label)
+	case len(lacking) == 0:
+		return byLabel("add %s to its selector and to its own pods", label)
+	case j.narrowable(s):
+		return append([]Fix{stampPods(lacking, label)}, byLabel("add %s to its pods and then to its selector", label)...)
+	default:
+		return byLabel("add %s to the pods of %s and then to its selector", label, names(lacking))
 	}
-	return fmt.Sprintf("Add %s to the pods of %s and then to its selector", label, names(lacking))
+}
+
+// narrowable reports whether berth narrows s once its pods have the label.
+func (j *judge) narrowable(s *index.Entry) bool {
+	return j.policy.Mode == ModeEnforce && s.Kind.Narrowable() && s.ShareWith == "" &&
+		!s.Selector.Empty() && !j.view.NamesRelease(*s.Selector, s.Release.Value)
 }
 
 func names(entries []*index.Entry) string {
@@ -102,7 +120,7 @@ func names(entries []*index.Entry) string {
 func (j *judge) lacking(s *index.Entry, label index.Label) []*index.Entry {
 	var roots []*index.Entry
 	for e := range j.view.Kept(*s.Selector, s.Release.Value, "") {
-		if !e.Pods.Has(label) {
+		if e.Active() && !e.Pods.Has(label) {
 			root := j.view.Root(e)
 			if latest := j.view.Get(root.Kind, root.Name); latest != nil {
 				root = latest
@@ -114,12 +132,17 @@ func (j *judge) lacking(s *index.Entry, label index.Label) []*index.Entry {
 	return slices.Compact(roots)
 }
 
-// stampingSteps says how to get the label onto the pods of workloads.
-func stampingSteps(workloads []*index.Entry, label index.Label) string {
+// stampPods says how to get the label onto the pods of workloads.
+func stampPods(workloads []*index.Entry, label index.Label) Fix {
+	fix := Fix{Label: label}
 	var restart, steps []string
-	namespace := workloads[0].Namespace
+	run := func(quote, verb, objects, rest string) string {
+		command := fmt.Sprintf("kubectl %s %s -n %s%s", verb, objects, word(workloads[0].Namespace), rest)
+		fix.Commands = append(fix.Commands, command)
+		return "run " + quote + command + quote
+	}
 	for _, e := range workloads {
-		name := strings.ToLower(e.Kind.Name) + "/" + e.Name
+		name := word(strings.ToLower(e.Kind.Name) + "/" + PartyOf(e).Name)
 		switch {
 		case e.Kind == index.Job:
 			steps = append(steps, fmt.Sprintf("let %s finish", e.Ref))
@@ -128,22 +151,33 @@ func stampingSteps(workloads []*index.Entry, label index.Label) string {
 		case e.Kind == index.Deployment || e.Kind == index.StatefulSet || e.Kind == index.DaemonSet:
 			restart = append(restart, name)
 		case e.Kind == index.Pod:
-			steps = append(steps, fmt.Sprintf(`run "kubectl label %s -n %s %s"`, name, namespace, label))
+			steps = append(steps, run(`"`, "label", name, " "+label.String()))
 		default:
 			patch := fmt.Sprintf(`{"labels":{%q:%q}}`, label.Key, label.Value)
 			for _, field := range slices.Backward(strings.Split(e.Kind.PodPath("metadata"), ".")) {
 				patch = fmt.Sprintf(`{%q:%s}`, field, patch)
 			}
-			step := fmt.Sprintf("run `kubectl patch %s -n %s --type merge -p '%s'`", name, namespace, patch)
+			step := run("`", "patch", name, " --type merge -p "+word(patch))
 			if e.Kind.Adopts == index.Pod {
 				step += " and delete its old pods"
 			}
 			steps = append(steps, step)
 		}
 	}
-	if len(restart) > 0 {
-		steps = slices.Insert(steps, 0, fmt.Sprintf(`run "kubectl rollout restart %s -n %s"`, list(restart, " "), namespace))
+	// A count in the middle of a command would break it, so a long list gives several.
+	for i, some := range slices.Collect(slices.Chunk(restart, longestList)) {
+		steps = slices.Insert(steps, i, run(`"`, "rollout restart", strings.Join(some, " "), ""))
 	}
-	sentence := list(steps, ", and ")
-	return strings.ToUpper(sentence[:1]) + sentence[1:]
+	fix.Text = list(steps, ", and ") + " so that berth can narrow it"
+	return fix
+}
+
+var plainWord = regexp.MustCompile(`^[\w./-]+$`)
+
+// word quotes text for a shell where it must be. The names in a manifest can be anything.
+func word(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -19,7 +19,7 @@ func TestMessages(t *testing.T) {
 	const (
 		traffic = `Service "red" (release red) would send traffic to the pods of Deployment "blue" (release blue): its selector app=w matches them. `
 		share   = `, or annotate it with berth.dev/share-with=blue.`
-		narrow  = ` so that berth can narrow it` + share
+		narrow  = ` so that berth can narrow it, or add instance=red to its pods and then to its selector` + share
 	)
 	var messages []string
 	for name, s := range map[string]scenario{
@@ -34,15 +34,15 @@ func TestMessages(t *testing.T) {
 		"where berth does not narrow": {write: blue, among: objects{service, red}, policy: validate.Policy{Mode: validate.ModeValidate},
 			want: traffic + `Add instance=red to the pods of Deployment "red" and then to its selector` + share},
 		"an operator's pods": {write: blue, among: objects{service, red.Operated()},
-			want: traffic + `It also selects Deployment "red", which an operator controls and berth cannot label. ` +
-				`Add to its selector a label that the other release's pods lack` + share},
+			want: traffic + `Add to its selector a label that the other release's pods lack ` +
+				`(it also selects Deployment "red", which an operator controls and berth cannot label)` + share},
 		"unowned pods": {write: blue, among: objects{service, red, fixture.New(index.DaemonSet, "d", "app=w")},
-			want: traffic + `It also selects DaemonSet "d", of no known release. Name that release with the annotation berth.dev/release, ` +
+			want: traffic + `Name the release of DaemonSet "d", which it also selects, with the annotation berth.dev/release, ` +
 				`or add to the selector a label that only its own pods have` + share},
 		"no pods of its own": {write: blue, among: objects{service.Annotated(index.ShareWithAnnotation, "green")},
 			want: traffic + `Add instance=red to its selector and to its own pods, or annotate it with berth.dev/share-with=green,blue.`},
 		"a controlled Service": {write: blue, among: objects{service.Operated()},
-			want: traffic + `Its controller, Database "main", sets that selector: give the pods other labels, or have the controller annotate it with berth.dev/share-with=blue.`},
+			want: traffic + `Give the pods other labels, or have its controller, Database "main", annotate it with berth.dev/share-with=blue.`},
 		"a new workload": {write: red, among: objects{blue},
 			want: `Deployment "red" (release red) would count as its own the pods of Deployment "blue" (release blue): its selector app=w matches them. ` +
 				`Add instance=red to its selector and pod template` + share},
@@ -58,7 +58,7 @@ func TestMessages(t *testing.T) {
 				`If Pod "p" is part of release red, annotate it with berth.dev/release=red.`},
 		"a wrong label": {write: red.Pods("app=w,instance=7"),
 			want: `Deployment "red" (release red) labels its pods instance="7", but that label says which release a pod belongs to. ` +
-				`Remove it or set it to red. If it means something else in this cluster, run berth with another --label-key.`},
+				`Remove it, or set it to red, or run berth with another --label-key if it means something else in this cluster.`},
 	} {
 		if got := s.judge().Findings[0].Message; got != s.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, s.want)

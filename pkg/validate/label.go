@@ -18,17 +18,17 @@ func Label(v index.View, o, stored *index.Object, p Policy) (Finding, bool) {
 	label := index.Label{Key: key, Value: value}
 	set := stored == nil || !stored.Pods.Has(label)
 	// A merging client keeps berth's annotation on a value that it overwrites.
-	if overwritten := set && stored != nil && stored.Added != 0; o.Added.Has(index.Stamp) && !overwritten {
+	overwritten := set && stored != nil && stored.Added != 0
+	if o.Added.Has(index.Stamp) && !overwritten {
 		return Finding{}, false
 	}
 	level := p.Level(RuleLabel, set)
 	if level == Off {
 		return Finding{}, false
 	}
-	return Finding{
-		Rule: RuleLabel, Level: level, Namespace: o.Namespace, Pods: PartyOf(index.NewEntry(o)),
-		Message: fmt.Sprintf("%s (release %s) labels its pods %s=%.63q, but that label says which release a pod belongs to. "+
-			"Remove it or set it to %s. If it means something else in this cluster, run berth with another --label-key.",
-			o.Ref, o.Claimed, key, value, o.Claimed.Value),
-	}, true
+	cause := fmt.Sprintf("%s (release %s) labels its pods %s=%.63q, but that label says which release a pod belongs to.", o.Ref, o.Claimed, key, value)
+	return NewFinding(RuleLabel, level, nil, index.NewEntry(o), cause,
+		Fix{Text: "remove it"},
+		Fix{Text: "set it to " + o.Claimed.Value, Label: index.Label{Key: key, Value: o.Claimed.Value}},
+		Fix{Text: "run berth with another --label-key if it means something else in this cluster"}), true
 }

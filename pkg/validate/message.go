@@ -9,6 +9,7 @@ import (
 	"github.com/berth-project/berth/pkg/release"
 )
 
+// finding spells a collision out. It names the workload that the pods come from.
 func (j *judge) finding(c collision) Finding {
 	pods := j.view.Root(c.pods)
 	verbs := [...][2]string{
@@ -29,12 +30,9 @@ func (j *judge) finding(c collision) Finding {
 	if c.selector.Selector.Empty() {
 		selector = "empty selector"
 	}
-	return Finding{
-		Rule: c.rule(), Level: c.level, Namespace: c.selector.Namespace,
-		Selector: PartyOf(c.selector), Pods: PartyOf(pods),
-		Message: fmt.Sprintf("%s (%s) %s %s (%s): its %s matches %s. %s",
-			c.selector.Ref, whose(c.selector.Release), verb, target, whose(c.pods.Release), selector, them, j.fix(c, pods)),
-	}
+	cause := fmt.Sprintf("%s (%s) %s %s (%s): its %s matches %s.",
+		c.selector.Ref, whose(c.selector.Release), verb, target, whose(c.pods.Release), selector, them)
+	return NewFinding(c.rule(), c.level, c.selector, pods, cause, j.fixes(c, pods)...)
 }
 
 func whose(r release.Release) string {
@@ -56,11 +54,12 @@ func clip(text string) string {
 	return text
 }
 
+const longestList = 20
+
 // list joins names for a sentence, and cuts a long list short.
 func list(names []string, separator string) string {
-	const most = 20
-	if len(names) > most {
-		return fmt.Sprintf("%s (and %d more)", strings.Join(names[:most], separator), len(names)-most)
+	if len(names) > longestList {
+		return fmt.Sprintf("%s (and %d more)", strings.Join(names[:longestList], separator), len(names)-longestList)
 	}
 	return strings.Join(names, separator)
 }

@@ -130,9 +130,11 @@ func (p Policy) Level(rule Rule, refusable bool) Level {
 	switch {
 	case p.Mode == ModeOff:
 		return Off
-	case level == Enforce && (!refusable || p.Mode == ModeWarn || rule == RuleWorkload && p.NoPins):
+	case level != Enforce:
+		return level
+	case !refusable, p.Mode == ModeWarn, rule == RuleWorkload && p.NoPins:
 		return Warn
 	default:
-		return level
+		return Enforce
 	}
 }

@@ -14,12 +14,13 @@ import (
 // write adds is refused; one that exists gives a warning, so that berth is
 // never in the way of a repair.
 func Write(v index.View, o, stored *index.Object, p Policy) Report {
-	if o.Owner != nil || o.Idle || stored != nil && stored.Owner != nil {
+	wasControlled := stored != nil && stored.Owner != nil
+	if o.Owner != nil || wasControlled || o.Idle {
 		return Report{}
 	}
 	j := newJudge(v, p)
 	e := index.NewEntry(o)
-	report := j.report(slices.Concat(j.selectorSide(e, stored), j.podSide(e, stored)))
+	report := j.report(slices.Concat(j.selectorSide(e, stored, byRelease), j.podSide(e, stored)))
 	if f, ok := Label(v, o, stored, p); ok {
 		if f.Level == Enforce {
 			report.Findings = slices.Insert(report.Findings, 0, f)
@@ -37,30 +38,39 @@ func Existing(v index.View, e *index.Entry, p Policy) Report {
 		return Report{}
 	}
 	j := newJudge(v, p)
-	return j.report(j.selectorSide(e, &e.Object))
+	return j.report(j.selectorSide(e, &e.Object, byRelease))
 }
 
-// Audit judges everything in a namespace as if it were being created. It gives
-// a finding for each pair of a selecting object and a workload or Pod that it
-// must not reach, in a stable order.
-func Audit(v index.View, p Policy) []Finding {
+// Standing judges a stored entry as if it were being created. It gives a finding for its label,
+// and one for each workload or Pod that it must not reach, in a stable order.
+func Standing(v index.View, e *index.Entry, p Policy) []Finding {
+	if !e.Active() {
+		return nil
+	}
+	var findings []Finding
+	if f, ok := Label(v, &e.Object, nil, p); ok {
+		findings = append(findings, f)
+	}
 	j := newJudge(v, p)
+	for _, c := range j.selectorSide(e, &e.Object, j.byWorkload) {
+		// A controlled object is never refused, but the other side may be.
+		otherIsSafe := j.view.Root(c.pods).Owner != nil || e.Kind.Role == index.RoleWorkload
+		c.added, c.lenient = true, e.Owner != nil && otherIsSafe
+		c.level = j.level(c)
+		if c.level != Off {
+			findings = append(findings, j.finding(c))
+		}
+	}
+	return findings
+}
+
+// Audit is Standing for everything in a namespace.
+//
+// Deprecated: Call Standing for each entry that matters.
+func Audit(v index.View, p Policy) []Finding {
 	var findings []Finding
 	for _, e := range slices.SortedFunc(v.All(), byName) {
-		if !e.Active() {
-			continue
-		}
-		if f, ok := Label(v, &e.Object, nil, p); ok {
-			findings = append(findings, f)
-		}
-		for _, pods := range j.reachedWorkloads(e) {
-			c := collision{selector: e, pods: pods, added: true, present: true}
-			// A controlled object is never refused, but the other side may be.
-			c.lenient = e.Owner != nil && (pods.Owner != nil || e.Kind.Role == index.RoleWorkload)
-			if c.level = j.level(c); c.level != Off {
-				findings = append(findings, j.finding(c))
-			}
-		}
+		findings = append(findings, Standing(v, e, p)...)
 	}
 	return findings
 }

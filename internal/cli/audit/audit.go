@@ -1,23 +1,20 @@
-// Package audit judges an inventory by the webhook's rules, and adds notes on what is worth knowing.
+// Package audit has the engine inspect an inventory, and points each finding at its manifest.
 package audit
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/berth-project/berth/internal/cli/inventory"
+	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/internal/waits/waitrule"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 	"github.com/berth-project/berth/pkg/wait"
 )
-
-// Note is the level of a finding that the webhook would neither refuse nor warn about.
-const Note validate.Level = "note"
 
 // Finding is a finding and, if it is about a manifest, its place.
 type Finding struct {
@@ -27,20 +24,24 @@ type Finding struct {
 }
 
 // Run returns every finding, the gravest first, in a stable order.
-func Run(inv *inventory.Inventory, clashes []inventory.Clash, levels validate.Levels) []Finding {
-	var findings []Finding
-	for _, u := range inv.Unreadable {
-		findings = append(findings, Finding{Finding: validate.Finding{
-			Rule: RuleUnreadable, Level: validate.Warn, Namespace: u.Namespace, Selector: validate.Party{Kind: u.Kind.Name},
-			Message: fmt.Sprintf("The audit is incomplete: %s.", u),
-		}})
-	}
+func Run(inv *inventory.Inventory, clashes []inventory.Clash, policy engine.Policy) []Finding {
+	var found []validate.Finding
 	for _, namespace := range inv.Index.Namespaces() {
+		// Both modes refuse the same. The difference is in the fixes, which must work there.
+		policy.Mode = validate.ModeValidate
+		if inv.Enforced(namespace) {
+			policy.Mode = validate.ModeEnforce
+		}
 		inv.Index.Read(namespace, func(v index.View) {
-			for _, f := range slices.Concat(Collisions(v, levels), notes(v, inv)) {
-				findings = append(findings, locate(inv, f))
-			}
+			found = append(found, engine.Inspect(v, engine.Scope{Document: inv.Document}, policy).Findings...)
 		})
+	}
+	if !inv.Live {
+		found = asApplied(found, inv.Written, policy)
+	}
+	var findings []Finding
+	for _, f := range slices.Concat(unreadable(inv), found, takeOvers(inv)) {
+		findings = append(findings, locate(inv, f))
 	}
 	for _, c := range clashes {
 		findings = append(findings, NameClash(c))
@@ -49,23 +50,46 @@ func Run(inv *inventory.Inventory, clashes []inventory.Clash, levels validate.Le
 	return findings
 }
 
-// Collisions applies the webhook's rules. It does so in validate mode, whose fixes work whether or
-// not the webhook is installed.
-func Collisions(v index.View, levels validate.Levels) []validate.Finding {
-	return validate.Audit(v, validate.Policy{Mode: validate.ModeValidate, Levels: levels})
+// asApplied makes the rules that refuse be those that would if the manifests were applied in their
+// order. That can differ from what stands afterwards: new pods under a workload's selector only
+// warn, and so does a cycle that a Service closes.
+func asApplied(standing []validate.Finding, items []*inventory.Item, policy engine.Policy) []validate.Finding {
+	type kind struct {
+		namespace string
+		rule      validate.Rule
+	}
+	var refusals []validate.Finding
+	refused, cluster, stored := map[kind]bool{}, index.New(policy.LabelKey), map[index.Ref]*index.Document{}
+	for _, item := range items {
+		var verdict engine.Verdict
+		write := engine.Write{New: item.Document, Stored: stored[item.Ref], Stage: engine.Validating}
+		cluster.Read(item.Namespace, func(v index.View) { verdict, _ = engine.Admit(v, write, policy) }) // Only a patch can fail.
+		for _, f := range verdict.Findings {
+			if k := (kind{f.Namespace, f.Rule}); f.Level == validate.Enforce && !refused[k] {
+				refused[k], refusals = true, append(refusals, f)
+			}
+		}
+		if !verdict.Refused() {
+			stored[item.Ref] = item.Document
+			cluster.Put(item.Object)
+		}
+	}
+	stands := map[kind]bool{}
+	for i, f := range standing {
+		k := kind{f.Namespace, f.Rule}
+		if f.Level == validate.Enforce {
+			stands[k] = true
+			if !refused[k] {
+				standing[i].Level = validate.Warn
+			}
+		}
+	}
+	return append(standing, slices.DeleteFunc(refusals, func(f validate.Finding) bool { return stands[kind{f.Namespace, f.Rule}] })...)
 }
 
-// Sort puts the gravest findings first and what depends on berth, which is no fault, last.
-// Otherwise it keeps their order.
+// Sort puts the gravest findings first, and otherwise keeps their order.
 func Sort(findings []Finding) {
-	order := []validate.Level{validate.Enforce, validate.Warn, Note}
-	rank := func(f Finding) int {
-		if f.Rule == RulePin || f.Rule == RuleObjectWait {
-			return len(order)
-		}
-		return slices.Index(order, f.Level)
-	}
-	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(rank(a), rank(b)) })
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(engine.Gravity(b.Finding), engine.Gravity(a.Finding)) })
 }
 
 // Refused reports whether the webhook would refuse anything.
@@ -73,19 +97,9 @@ func Refused(findings []Finding) bool {
 	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Level == validate.Enforce })
 }
 
-// Item returns the object that a party to a finding stands for, or nil.
-func Item(inv *inventory.Inventory, namespace string, p validate.Party) *inventory.Item {
-	for _, kind := range index.Kinds() {
-		if kind.Name == p.Kind {
-			return inv.Get(index.Ref{Kind: kind, Namespace: namespace, Name: p.Name})
-		}
-	}
-	return nil
-}
-
 // podsField is what a rule objects to in a workload or Pod.
 func podsField(item *inventory.Item, rule validate.Rule) []string {
-	if rule != RuleObjectWait && !slices.Contains(waitrule.Rules(), rule) {
+	if rule != engine.RuleObjectWait && !slices.Contains(waitrule.Rules(), rule) {
 		return strings.Split(item.Kind.PodPath("metadata.labels"), ".")
 	}
 	annotations := "metadata.annotations"
@@ -98,13 +112,10 @@ func podsField(item *inventory.Item, rule validate.Rule) []string {
 // locate points a finding at the selector or, if that is not in a manifest, at the pods.
 func locate(inv *inventory.Inventory, f validate.Finding) Finding {
 	located := Finding{Finding: f}
-	if item := Item(inv, f.Namespace, f.Selector); item != nil && item.Manifest != nil {
+	if item := inv.Get(f.Detail.Selector); item != nil && item.Manifest != nil {
 		located.File, located.Line = item.Manifest.File, item.Manifest.LineOf(strings.Split(item.Kind.Selector, ".")...)
-	} else if item := Item(inv, f.Namespace, f.Pods); item != nil && item.Manifest != nil {
+	} else if item := inv.Get(f.Detail.Pods); item != nil && item.Manifest != nil {
 		located.File, located.Line = item.Manifest.File, item.Manifest.LineOf(podsField(item, f.Rule)...)
-	}
-	for _, text := range []*string{&located.Selector.Name, &located.Pods.Name, &located.Message} {
-		*text = inv.WrittenName(*text)
 	}
 	return located
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/berth-project/berth/internal/cli/audit"
 	"github.com/berth-project/berth/internal/cli/inventory"
+	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/internal/manifest"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/release"
@@ -45,10 +45,10 @@ type Fix struct {
 }
 
 // Run renders and audits the two releases.
-func Run(ctx context.Context, chart Chart, labelKey string, levels validate.Levels) (Result, error) {
-	manifests := inventory.Manifests{Namespace: chart.namespace(), LabelKey: labelKey}
+func Run(ctx context.Context, chart manifest.Chart, policy engine.Policy) (Result, error) {
+	manifests := inventory.Manifests{Namespace: chart.In(), LabelKey: policy.LabelKey}
 	for _, name := range []string{First, Second} {
-		rendered, err := chart.render(ctx, name)
+		rendered, err := chart.Render(ctx, name)
 		if err != nil {
 			return Result{}, err
 		}
@@ -59,14 +59,14 @@ func Run(ctx context.Context, chart Chart, labelKey string, levels validate.Leve
 			return Result{}, err
 		}
 	}
-	inv := inventory.New(labelKey)
+	inv := inventory.New(policy.LabelKey)
 	for _, item := range manifests.Items {
 		inv.Add(item)
 	}
 	result := Result{Findings: []audit.Finding{}, Fixes: []Fix{}}
-	for _, f := range audit.Run(inv, nil, levels) {
-		if subject := cmp.Or(f.Selector, f.Pods); subject.Release != Second {
-			result.addFinding(inv, f, audit.Item(inv, f.Namespace, subject))
+	for _, f := range audit.Run(inv, nil, policy) {
+		if cmp.Or(f.Selector, f.Pods).Release != Second {
+			result.addFinding(inv, f, inv.Get(cmp.Or(f.Detail.Selector, f.Detail.Pods)))
 		}
 	}
 	for _, clash := range manifests.Clashes {
@@ -80,16 +80,15 @@ func Run(ctx context.Context, chart Chart, labelKey string, levels validate.Leve
 	return result, nil
 }
 
-// clusterAdvice is the end of a collision's message, which is for those who run the chart and cannot edit it.
-var clusterAdvice = regexp.MustCompile(`( matches (?:them|it)\.) .*`)
-
+// addFinding gives a collision the template's lines as its fix. Its own fixes are for those who run
+// the chart and cannot edit it.
 func (r *Result) addFinding(inv *inventory.Inventory, f audit.Finding, subject *inventory.Item) {
 	f.File, f.Line = "", 0
 	if subject != nil {
 		f.File = subject.Manifest.Template
 	}
-	if subject != nil && f.Level != audit.Note && f.Pods.Release == Second {
-		f.Message = clusterAdvice.ReplaceAllString(f.Message, "$1")
+	if subject != nil && f.Level != engine.Note && f.Pods.Release == Second {
+		f.Message = f.Detail.Cause
 		r.confine(inv, subject)
 	}
 	r.Findings = append(r.Findings, f)

@@ -4,14 +4,15 @@ package inventory
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/internal/manifest"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/release"
+	"github.com/berth-project/berth/pkg/validate"
 )
 
 // Inventory is an index, and where each of its objects came from.
@@ -19,7 +20,12 @@ type Inventory struct {
 	Index *index.Index
 	// Unreadable lists what is missing from the cluster's objects for lack of rights.
 	Unreadable []Unreadable
+	// Live is true once a cluster has been read.
+	Live bool
+	// Written are the objects from manifests, in their order.
+	Written []*Item
 
+	modes map[string]string
 	items map[index.Ref]*Item
 	twins map[twin]string
 }
@@ -41,11 +47,20 @@ type twin struct {
 
 // New returns an empty inventory.
 func New(labelKey string) *Inventory {
-	return &Inventory{Index: index.New(labelKey), items: map[index.Ref]*Item{}, twins: map[twin]string{}}
+	return &Inventory{Index: index.New(labelKey), modes: map[string]string{}, items: map[index.Ref]*Item{}, twins: map[twin]string{}}
 }
 
 // Get returns an object, or nil.
 func (inv *Inventory) Get(ref index.Ref) *Item { return inv.items[ref] }
+
+// Document returns the JSON of an object that is there.
+func (inv *Inventory) Document(ref index.Ref) *index.Document { return inv.items[ref].Document }
+
+// Enforced reports whether berth's webhook may be narrowing selectors in a namespace.
+func (inv *Inventory) Enforced(namespace string) bool {
+	mode, err := validate.ParseMode(inv.modes[namespace])
+	return inv.Live && (err != nil || mode == validate.ModeEnforce)
+}
 
 // Len returns the number of objects.
 func (inv *Inventory) Len() int { return len(inv.items) }
@@ -63,7 +78,7 @@ func (inv *Inventory) UnownedManifests() int {
 
 // Add lays a manifest's object over the cluster's, so call it after AddCluster. The object keeps
 // the pods of the one that it replaces, and the release that an annotation gave that one. Where
-// two releases use one name both are kept, the second under a name that WrittenName undoes.
+// two releases use one name both are kept, the second with a suffix that no output shows.
 func (inv *Inventory) Add(item *Item) {
 	switch old := inv.items[item.Ref]; {
 	case old == nil:
@@ -75,21 +90,12 @@ func (inv *Inventory) Add(item *Item) {
 			key.release = "#" + strconv.Itoa(len(inv.twins))
 		}
 		if inv.twins[key] == "" {
-			inv.twins[key] = fmt.Sprintf("%s~%d~", item.Name, len(inv.twins))
+			inv.twins[key] = item.Name + facts.TwinMark + strconv.Itoa(len(inv.twins))
 		}
 		item.Name = inv.twins[key]
 	}
+	inv.Written = append(inv.Written, item)
 	inv.put(item)
-}
-
-var twinSuffix = regexp.MustCompile(`~\d+~`)
-
-// WrittenName gives the objects that text names the names that their authors gave them.
-func (inv *Inventory) WrittenName(text string) string {
-	if len(inv.twins) == 0 {
-		return text
-	}
-	return twinSuffix.ReplaceAllString(text, "")
 }
 
 func (inv *Inventory) put(item *Item) {

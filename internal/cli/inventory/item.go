@@ -2,10 +2,12 @@ package inventory
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path"
 	"strings"
 
+	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/internal/manifest"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/release"
@@ -33,7 +35,10 @@ func Parse(o *manifest.Object, namespace, labelKey string) (*Item, error) {
 	}
 	doc, err := index.Parse(kind, o.JSON, labelKey)
 	if err != nil {
-		field := err.Error()[:max(strings.IndexAny(err.Error(), " :["), 0)] // what the error starts with
+		var field string
+		if at, ok := errors.AsType[*facts.FieldError](err); ok {
+			field = at.Path
+		}
 		return nil, &manifest.Error{File: o.File, Line: o.LineOf(strings.Split(field, ".")...), Cause: fmt.Errorf("%s %q: %w", o.Kind, o.Name, err)}
 	}
 	if doc.Name == "" {

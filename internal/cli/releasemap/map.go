@@ -6,8 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/berth-project/berth/internal/cli/audit"
-	"github.com/berth-project/berth/internal/cli/inventory"
+	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/internal/waits/waitrule"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
@@ -41,12 +40,12 @@ type waiting struct {
 	providers []*node
 }
 
-// New reads the map from an inventory.
-func New(inv *inventory.Inventory) Map {
+// New reads the map from an index. document returns the JSON of an uncontrolled object.
+func New(ix *index.Index, policy engine.Policy, document func(index.Ref) *index.Document) Map {
 	var m Map
-	b := builder{inv: inv}
-	for _, name := range inv.Index.Namespaces() {
-		inv.Index.Read(name, func(v index.View) {
+	b := builder{policy: policy, scope: engine.Scope{Document: document}}
+	for _, name := range ix.Namespaces() {
+		ix.Read(name, func(v index.View) {
 			if releases := b.read(v); len(releases) > 0 {
 				m = append(m, namespace{name, releases})
 			}
@@ -56,28 +55,32 @@ func New(inv *inventory.Inventory) Map {
 }
 
 type builder struct {
-	inv   *inventory.Inventory
-	nodes map[*index.Entry]*node // of the namespace being read
-	count int
+	policy engine.Policy
+	scope  engine.Scope
+	nodes  map[*index.Entry]*node // of the namespace being read
+	count  int
 }
 
 func (b *builder) node(e *index.Entry) *node {
 	if b.nodes[e] == nil {
 		b.count++
 		b.nodes[e] = &node{Party: validate.PartyOf(e), id: b.count}
-		b.nodes[e].Name = b.inv.WrittenName(e.Name)
 	}
 	return b.nodes[e]
 }
 
 func (b *builder) read(v index.View) [][]*node {
 	b.nodes = map[*index.Entry]*node{}
-	crossings := map[[2]validate.Party]bool{}
-	for _, f := range audit.Collisions(v, nil) {
-		crossings[[2]validate.Party{f.Selector, f.Pods}] = true
+	crossings := map[[2]index.Ref]bool{}
+	for _, f := range engine.Inspect(v, b.scope, b.policy).Findings {
+		if f.Selector.Release != f.Pods.Release {
+			crossings[[2]index.Ref{f.Detail.Selector, f.Detail.Pods}] = true
+		}
 	}
-	for _, e := range slices.SortedFunc(v.All(), audit.ByName) {
-		if !e.Active() || v.Root(e) != e || e.Selector == nil && (!e.HasPods || e.Owner != nil) {
+	for _, e := range slices.SortedFunc(v.All(), engine.ByName) {
+		ownPods := e.HasPods && e.Owner == nil
+		drawn := e.Selector != nil || ownPods
+		if !drawn || !e.Active() || v.Root(e) != e {
 			continue
 		}
 		n := b.node(e)
@@ -88,8 +91,8 @@ func (b *builder) read(v index.View) [][]*node {
 		if !isWorkload {
 			n.selector = cmp.Or(e.Selector.String(), "every pod")
 		}
-		for _, pods := range audit.Roots(v, slices.Collect(v.Matching(*e.Selector))) {
-			s := selection{crosses: crossings[[2]validate.Party{validate.PartyOf(e), validate.PartyOf(pods)}]}
+		for _, pods := range engine.Roots(v, slices.Collect(v.Matching(*e.Selector))) {
+			s := selection{crosses: crossings[[2]index.Ref{e.Ref, pods.Ref}]}
 			s.shared = !s.crosses && pods.Release.Value != e.Release.Value && e.Shares(pods.Release)
 			// That a workload selects its own pods goes without saying.
 			if !isWorkload || s.crosses || s.shared {

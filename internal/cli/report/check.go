@@ -23,7 +23,8 @@ func Check(s terminal.Style, chart string, result chartcheck.Result) string {
 			b.WriteString("\n  " + s.Paint(terminal.Bold, fix.Template) + " " + s.Paint(terminal.Faint, "("+fix.Object+")") + "\n")
 		}
 		b.WriteString("    under " + fix.Under + ":\n      " + s.Paint(terminal.Green, fix.Line) + "\n")
-		if last = fix; i == len(result.Fixes)-1 {
+		last = fix
+		if i == len(result.Fixes)-1 {
 			b.WriteByte('\n')
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth-project/berth/internal/cli/audit"
 	"github.com/berth-project/berth/internal/cli/terminal"
+	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/pkg/validate"
 )
 
@@ -54,7 +55,8 @@ func Table(s terminal.Style, findings []audit.Finding) string {
 	writeRow := func(row []string, first, rest terminal.Color) {
 		for column, cell := range row {
 			b.WriteString(s.Paint(first, cell))
-			if first = rest; column < len(row)-1 {
+			first = rest
+			if column < len(row)-1 {
 				b.WriteString(strings.Repeat(" ", widths[column]-utf8.RuneCountInString(cell)+2))
 			}
 		}
@@ -101,7 +103,7 @@ func Summary(s terminal.Style, findings []audit.Finding, objects int, namespaces
 	if n := counts[validate.Warn]; n > 0 {
 		parts = append(parts, s.Paint(terminal.Yellow, terminal.Count(n, "warning")))
 	}
-	if n := counts[audit.Note]; n > 0 {
+	if n := counts[engine.Note]; n > 0 {
 		parts = append(parts, s.Paint(terminal.Cyan, terminal.Count(n, "note")))
 	}
 	scope := "Checked " + terminal.Count(objects, "object")

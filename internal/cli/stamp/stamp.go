@@ -10,8 +10,8 @@ import (
 	"gomodules.xyz/jsonpatch/v2"
 
 	"github.com/berth-project/berth/internal/cli/inventory"
+	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/pkg/index"
-	"github.com/berth-project/berth/pkg/mutate"
 	"github.com/berth-project/berth/pkg/release"
 )
 
@@ -19,9 +19,9 @@ import (
 type Stamper struct {
 	Release release.Release
 	// Live holds the cluster's objects, or none for a first install. Stamping changes it.
-	Live *inventory.Inventory
-	Pin  bool
-	Warn func(message string)
+	Live   *inventory.Inventory
+	Policy engine.Policy
+	Warn   func(message string)
 }
 
 // Stamp patches the manifest of each item. Pods come first and Services last, so that each
@@ -77,39 +77,20 @@ func (s Stamper) identify(item, stored *inventory.Item) error {
 	return s.patch(item, []jsonpatch.Operation{op})
 }
 
-func (s Stamper) mutate(item, stored *inventory.Item) error {
-	write := mutate.Write{New: item.Document}
+func (s Stamper) mutate(item, stored *inventory.Item) (err error) {
+	write := engine.Write{New: item.Document, Stage: engine.Mutating, Manifest: true}
 	if stored != nil {
 		write.Stored = stored.Document
-		if path := item.Kind.Template; path != "" {
-			write.TemplateChanges = func() bool { return templateChanges(item.JSON(path), stored.JSON(path), s.Live.Index.LabelKey()) }
-		}
 	}
-	var result mutate.Result
-	s.Live.Index.Read(item.Namespace, func(v index.View) {
-		if stored != nil || !servesOthers(v, item.Object) {
-			result = mutate.Mutate(v, write, mutate.Options{Add: true, Pin: s.Pin})
-		}
-	})
-	for _, warning := range result.Warnings {
-		s.Warn(s.Live.WrittenName(warning))
+	var verdict engine.Verdict
+	s.Live.Index.Read(item.Namespace, func(v index.View) { verdict, err = engine.Admit(v, write, s.Policy) })
+	if err != nil {
+		return err
 	}
-	return s.patch(item, result.Patch)
-}
-
-// servesOthers reports whether o is a Service or budget for pods that are not in the release's
-// manifests, such as an operator's. The webhook narrows it in the hope that they follow, and takes
-// that back if they lack the label. A file gets no second chance.
-func servesOthers(v index.View, o *index.Object) bool {
-	if !o.Kind.Narrowable() || o.Selector == nil {
-		return false
+	for _, warning := range verdict.Warnings {
+		s.Warn(warning)
 	}
-	for pods := range v.Kept(o.Written(v.LabelKey()), o.Claimed.Value, "") {
-		if pods.Hook == "" {
-			return false
-		}
-	}
-	return true
+	return s.patch(item, verdict.Patch)
 }
 
 // patch changes the manifest, and reads the item from it again.

@@ -1,5 +1,5 @@
 // Package admission answers the API server's admission reviews. Its handlers
-// decode, call the rules and encode; the rules themselves are in pkg.
+// decode, call the engine and encode, and decide nothing themselves.
 package admission
 
 import (
@@ -13,8 +13,8 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/internal/server/metrics"
-	"github.com/berth-project/berth/internal/waits/inject"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 )
@@ -36,9 +36,7 @@ type Handlers struct {
 	Index   *index.Index
 	Cluster Cluster
 	Metrics *metrics.Metrics
-	Levels  validate.Levels
-	NoPins  bool
-	Inject  inject.Options
+	Policy  engine.Policy
 }
 
 // Handler returns the routes /mutate and /validate.
@@ -51,20 +49,10 @@ func (h *Handlers) Handler() http.Handler {
 
 // write is an admission request that berth has something to say about.
 type write struct {
-	doc *index.Document
-	// stored is nil on create.
-	stored *index.Document
-	policy validate.Policy
-	dryRun bool
+	engine.Write
+	policy engine.Policy
 	// modeWarning is set if the namespace's label is not a mode.
 	modeWarning string
-}
-
-func (w write) storedObject() *index.Object {
-	if w.stored == nil {
-		return nil
-	}
-	return w.stored.Object
 }
 
 func (h *Handlers) serve(name string, handle func(context.Context, write) admission.Response) http.Handler {
@@ -114,13 +102,12 @@ func (h *Handlers) read(ctx context.Context, request admission.Request) (write, 
 		return write{}, new(admission.Allowed("berth is off in this namespace"))
 	}
 	h.Cluster.Expect(kind)
-	w := write{
-		policy: validate.Policy{Mode: mode, Levels: h.Levels, NoPins: h.NoPins},
-		dryRun: request.DryRun != nil && *request.DryRun, modeWarning: warning,
-	}
+	w := write{policy: h.Policy.In(mode), modeWarning: warning}
+	w.DryRun = request.DryRun != nil && *request.DryRun
 	var err error
-	if w.doc, err = h.parse(kind, request.Object.Raw, request.Namespace); err == nil && update {
-		w.stored, err = h.parse(kind, request.OldObject.Raw, request.Namespace)
+	w.New, err = h.parse(kind, request.Object.Raw, request.Namespace)
+	if err == nil && update {
+		w.Stored, err = h.parse(kind, request.OldObject.Raw, request.Namespace)
 	}
 	if err != nil {
 		// The API server's own validation says more about such an object, and if
@@ -129,15 +116,16 @@ func (h *Handlers) read(ctx context.Context, request admission.Request) (write, 
 		text := fmt.Sprintf("berth cannot read %s and leaves it as it is: %v.", index.Ref{Kind: kind, Name: request.Name}, err)
 		return write{}, new(withWarnings(admission.Allowed(text), text))
 	}
-	if w.stored != nil && w.stored.Deleting {
-		return write{}, new(admission.Allowed("the object is being deleted"))
-	}
 	return w, nil
 }
 
 func (h *Handlers) malformed(err error) (write, *admission.Response) {
+	return write{}, new(h.failed(err))
+}
+
+func (h *Handlers) failed(err error) admission.Response {
 	h.Metrics.Decided(metrics.NoRule, metrics.Failed)
-	return write{}, new(admission.Errored(http.StatusBadRequest, err))
+	return admission.Errored(http.StatusBadRequest, err)
 }
 
 func (h *Handlers) parse(kind *index.Kind, raw []byte, namespace string) (*index.Document, error) {

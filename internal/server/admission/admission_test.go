@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/internal/server/admission"
 	"github.com/berth-project/berth/internal/server/metrics"
 	"github.com/berth-project/berth/internal/testing/fixture"
@@ -28,7 +29,10 @@ import (
 func handlers(ix *index.Index) *admission.Handlers {
 	return &admission.Handlers{
 		Index: ix, Metrics: metrics.New(ix),
-		Inject: inject.Options{Image: "wait:1", CPU: resource.MustParse("1"), Memory: resource.MustParse("1Gi")},
+		Policy: engine.Policy{
+			LabelKey: index.DefaultLabelKey, PinSelectors: true,
+			Wait: inject.Options{Image: "wait:1", CPU: resource.MustParse("1"), Memory: resource.MustParse("1Gi")},
+		},
 		Cluster: admission.Cluster{
 			Synced:  func() error { return nil },
 			Mode:    func(context.Context, string) (validate.Mode, string) { return validate.ModeEnforce, "" },

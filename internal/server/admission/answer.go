@@ -52,8 +52,8 @@ func (h *Handlers) answer(w write, report validate.Report, notes ...string) admi
 		response.Warnings = fit(warnings, report.Omitted, warningBudget)
 		return response
 	}
-	slog.Info("refused", "namespace", w.doc.Namespace, "kind", w.doc.Kind.Name, "name", w.doc.Name,
-		"rule", rule, "dryRun", w.dryRun, "reason", refusals[0])
+	slog.Info("refused", "namespace", w.New.Namespace, "kind", w.New.Kind.Name, "name", w.New.Name,
+		"rule", rule, "dryRun", w.DryRun, "reason", refusals[0])
 	return withWarnings(admission.Denied(strings.Join(fit(refusals, report.Omitted, refusalBudget), "\n")), warnings...)
 }
 

@@ -2,15 +2,13 @@ package admission
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"github.com/berth-project/berth/internal/waits/waitrule"
+	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/pkg/index"
-	"github.com/berth-project/berth/pkg/release"
 	"github.com/berth-project/berth/pkg/validate"
 )
 
@@ -23,46 +21,29 @@ const (
 )
 
 func (h *Handlers) validate(ctx context.Context, w write) admission.Response {
-	var notes []string
+	w.Stage = engine.Validating
+	verdict := h.judge(w)
+	if verdict.Refused() {
+		verdict.Report = h.confirm(ctx, w, verdict.Report)
+	}
 	if w.modeWarning != "" {
-		notes = append(notes, w.modeWarning)
+		verdict.Warnings = append(verdict.Warnings, w.modeWarning)
 	}
-	if doc := w.doc; w.dryRun && doc.Owner == nil && !doc.Claimed.Known() {
-		notes = append(notes, fmt.Sprintf("%s is unowned: nothing on it names a release, so berth does not isolate it. "+
-			"Annotate it with %s=NAME, or pipe the manifests through \"berth stamp --release NAME\".", doc.Ref, release.Annotation))
-	}
-	report := h.judge(w)
-	if report.Refused() {
-		report = h.confirm(ctx, w, report)
-	}
-	return h.answer(w, report, notes...)
+	return h.answer(w, verdict.Report, verdict.Warnings...)
 }
 
-// changesNothing reports whether a workload's update, such as a scaling, leaves
-// its pods, its selector and its release as they are.
-func (w write) changesNothing() bool {
-	template := w.doc.Kind.Template
-	return w.stored != nil && template != "" && w.doc.Equivalent(w.stored.Object) &&
-		w.doc.JSON(template) == w.stored.JSON(template)
-}
-
-// judge applies the rules. A real write that passes counts in the index from
-// the same instant.
-func (h *Handlers) judge(w write) (report validate.Report) {
-	quiet := !w.dryRun && w.changesNothing()
+// judge asks the engine. A real write that passes counts in the index from the same instant.
+func (h *Handlers) judge(w write) (verdict engine.Verdict) {
 	passes := func(v index.View) bool {
-		if !quiet {
-			report = validate.Write(v, w.doc.Object, w.storedObject(), w.policy)
-		}
-		report.Findings = append(report.Findings, waitrule.Check(v, w.doc, w.stored, w.policy)...)
-		return !report.Refused()
+		verdict, _ = engine.Admit(v, w.Write, w.policy) // Only a patch can fail.
+		return !verdict.Refused()
 	}
-	if w.dryRun || w.doc.Owner != nil {
-		h.Index.Read(w.doc.Namespace, func(v index.View) { passes(v) })
+	if w.DryRun || w.New.Owner != nil {
+		h.Index.Read(w.New.Namespace, func(v index.View) { passes(v) })
 	} else {
-		h.Index.Admit(w.doc.Object, time.Now().Add(pendingTime), passes)
+		h.Index.Admit(w.New.Object, time.Now().Add(pendingTime), passes)
 	}
-	return report
+	return verdict
 }
 
 // confirm judges again until a refusal rests on something that is known to be
@@ -88,7 +69,7 @@ func (h *Handlers) confirm(ctx context.Context, w write, report validate.Report)
 			return report
 		}
 		confirmed[doubtful.Ref] = true
-		report = h.judge(w)
+		report = h.judge(w).Report
 	}
 	return report
 }

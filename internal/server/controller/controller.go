@@ -1,6 +1,6 @@
 // Package controller follows up on selectors after their writes: it has the
-// webhook narrow or widen those whose row of the narrowing table has changed,
-// and reports what is wrong as Events. Only the leader runs it.
+// webhook narrow or widen those of which the engine says so, and reports what is
+// wrong as Events. Only the leader runs it.
 package controller
 
 import (
@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/util/workqueue"
 
-	"github.com/berth-project/berth/internal/kube"
+	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/internal/server/metrics"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
@@ -29,13 +29,22 @@ const (
 	requestTimeout        = 30 * time.Second
 )
 
+// Cluster is what the controller needs from outside the index.
+type Cluster struct {
+	// Mode returns a namespace's mode, and OnMode has fn told of each namespace whose mode changes.
+	Mode   func(ctx context.Context, namespace string) (validate.Mode, string)
+	OnMode func(fn func(namespace string))
+	// Touch sends the empty patch, and returns the object after it, or nil if it is gone.
+	Touch  func(context.Context, index.Witness) (*index.Object, error)
+	Events corev1.EventsGetter
+}
+
 // Controller holds what outlasts a term as leader.
 type Controller struct {
 	Index   *index.Index
-	Feed    *kube.Feed
-	Events  corev1.EventsGetter
+	Cluster Cluster
 	Metrics *metrics.Metrics
-	Levels  validate.Levels
+	Policy  engine.Policy
 }
 
 // term is one stretch of leadership.
@@ -58,7 +67,7 @@ func (c *Controller) Run(ctx context.Context) {
 		memos:      map[index.Ref]memo{},
 	}
 	c.Index.Listen(t.queue.Add)
-	c.Feed.Modes.Listen(t.enqueue)
+	c.Cluster.OnMode(t.enqueue)
 	var wg sync.WaitGroup
 	for range workers {
 		wg.Go(func() { t.work(ctx) })

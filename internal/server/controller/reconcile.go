@@ -9,17 +9,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
-)
-
-const (
-	// noPodsGrace is how long a Service may be without pods before that is
-	// reported: Helm sends a release's Services ahead of its workloads.
-	noPodsGrace = 3 * time.Second
-	// heldRecheck is how often a selector that another release's pods keep
-	// narrowed is looked at, since the index does not announce their leaving.
-	heldRecheck = 2 * time.Second
 )
 
 // memo is what the controller remembers of one object.
@@ -35,46 +27,57 @@ type memo struct {
 func (t *term) reconcile(ctx context.Context, ref index.Ref) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	var a assessment
-	var selects bool
-	t.Index.Read(ref.Namespace, func(v index.View) { selects = v.Stored().Get(ref.Kind, ref.Name) != nil })
-	if selects {
-		mode, _ := t.Feed.Modes.Of(ctx, ref.Namespace)
-		t.Index.Read(ref.Namespace, func(v index.View) { a = assess(v, ref, validate.Policy{Mode: mode, Levels: t.Levels}) })
+	found := t.inspect(ctx, ref)
+	if found.Selector == nil {
+		t.retries.Forget(ref)
+		t.remember(ref, memo{})
+		return nil
 	}
+	m := t.recall(ref, found.Selector.UID)
+	m.collisions = countCollisions(found.Report)
+	defer func() { t.remember(ref, m) }()
 
-	t.mu.Lock()
-	was := t.memos[ref]
-	t.mu.Unlock()
-	if was.uid != a.object.UID {
-		was = memo{}
+	changed, patchErr := t.adjust(ctx, found.Selector, &m)
+	if changed {
+		return nil // The change brings the object back, and may have ended its problems.
 	}
-	now := memo{uid: a.object.UID, collisions: a.collisions, due: was.due}
-	defer func() { t.remember(ref, now) }()
-
-	if _, held := a.problems[problem{reason: reasonHeld}]; held {
-		t.queue.AddAfter(ref, heldRecheck)
-	}
-
-	var patchErr error
-	if a.want != narrowedWith(&a.object) {
-		if now.patchAfter = was.patchAfter; time.Now().Before(was.patchAfter) {
-			t.queue.AddAfter(ref, time.Until(was.patchAfter))
-		} else if patchErr = t.touch(ctx, a); patchErr == nil {
-			// The change brings the object back, and may have ended its problems.
-			now.patchAfter = time.Time{}
-			return nil
-		} else {
-			now.patchAfter = t.retry(ref)
-		}
-	}
-	var reportErr error
-	if now.due, reportErr = t.report(ctx, a, was.due); reportErr != nil {
+	reportErr := t.report(ctx, found, &m)
+	if reportErr != nil {
 		t.retry(ref)
-	} else if now.patchAfter.IsZero() {
+	} else if m.patchAfter.IsZero() {
 		t.retries.Forget(ref)
 	}
 	return errors.Join(patchErr, reportErr)
+}
+
+// inspect does not ask for the mode if the object is gone, since its namespace may be gone too.
+func (t *term) inspect(ctx context.Context, ref index.Ref) (found engine.Inspection) {
+	var exists bool
+	t.Index.Read(ref.Namespace, func(v index.View) { exists = v.Stored().Get(ref.Kind, ref.Name) != nil })
+	if exists {
+		mode, _ := t.Cluster.Mode(ctx, ref.Namespace)
+		t.Index.Read(ref.Namespace, func(v index.View) { found = engine.Inspect(v, engine.Scope{Selector: &ref}, t.Policy.In(mode)) })
+	}
+	return found
+}
+
+// adjust has the selector changed if it should be. It backs off while that fails, however often
+// the object's pods bring it back.
+func (t *term) adjust(ctx context.Context, s *engine.Selector, m *memo) (changed bool, err error) {
+	if s.Want == s.Have {
+		m.patchAfter = time.Time{}
+		return false, nil
+	}
+	if wait := time.Until(m.patchAfter); wait > 0 {
+		t.queue.AddAfter(s.Ref, wait)
+		return false, nil
+	}
+	if err := t.touch(ctx, s); err != nil {
+		m.patchAfter = t.retry(s.Ref)
+		return false, err
+	}
+	m.patchAfter = time.Time{}
+	return true, nil
 }
 
 func (t *term) retry(ref index.Ref) time.Time {
@@ -84,18 +87,18 @@ func (t *term) retry(ref index.Ref) time.Time {
 }
 
 // touch sends the empty patch, and reports what the webhook made of it.
-func (t *term) touch(ctx context.Context, a assessment) error {
-	after, err := t.Feed.Touch(ctx, a.witness)
+func (t *term) touch(ctx context.Context, s *engine.Selector) error {
+	after, err := t.Cluster.Touch(ctx, s.Witness)
 	if err != nil || after == nil {
 		return err
 	}
-	key, from, to := t.Index.LabelKey(), narrowedWith(&a.object), narrowedWith(after)
-	if from == to {
+	key, to := t.Policy.LabelKey, engine.NarrowedWith(after)
+	if to == s.Have {
 		return errors.New("the empty patch changed nothing: the webhook sees the namespace differently, or is not called for it")
 	}
 	reason, message := reasonNarrowed, fmt.Sprintf("Added %s=%s to the selector, now that all the pods to keep have that label.", key, to)
 	if to == "" {
-		reason, message = reasonWidened, fmt.Sprintf("Removed %s=%s from the selector, so that it selects the pods that it was written for.", key, from)
+		reason, message = reasonWidened, fmt.Sprintf("Removed %s=%s from the selector, so that it selects the pods that it was written for.", key, s.Have)
 	}
 	slog.Info("changed a selector", "namespace", after.Namespace, "kind", after.Kind.Name, "name", after.Name, "change", reason)
 	if err := t.event(ctx, after, corev1.EventTypeNormal, reason, message); err != nil {
@@ -104,31 +107,26 @@ func (t *term) touch(ctx context.Context, a assessment) error {
 	return nil
 }
 
-// report records an Event for each problem that is new, so that a berth with
-// nothing new to say writes nothing. It returns what to remember.
-func (t *term) report(ctx context.Context, a assessment, was map[problem]time.Time) (due map[problem]time.Time, err error) {
-	for p, message := range a.problems {
-		at, known := was[p]
-		if !known {
-			if at = time.Now(); p.reason == reasonNoPods {
-				at = at.Add(noPodsGrace)
-			}
-		}
-		switch wait := time.Until(at); {
-		case at.IsZero() || err != nil:
-		case wait > 0:
-			t.queue.AddAfter(a.object.Ref, wait)
-		default:
-			if err = t.event(ctx, &a.object, corev1.EventTypeWarning, p.reason, message); err == nil {
-				at = time.Time{}
-			}
-		}
-		if due == nil {
-			due = map[problem]time.Time{}
-		}
-		due[p] = at
+// countCollisions counts those that a report leaves out under the rule of its last.
+func countCollisions(report validate.Report) map[validate.Rule]int {
+	if len(report.Findings) == 0 {
+		return nil
 	}
-	return due, err
+	counts := map[validate.Rule]int{report.Findings[len(report.Findings)-1].Rule: report.Omitted}
+	for _, f := range report.Findings {
+		counts[f.Rule]++
+	}
+	return counts
+}
+
+// recall forgets what was known of an earlier object of the same name.
+func (t *term) recall(ref index.Ref, uid string) memo {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if m := t.memos[ref]; m.uid == uid {
+		return m
+	}
+	return memo{uid: uid}
 }
 
 // remember replaces an object's memo, and moves the gauge by the difference.

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/internal/waits/waitrule"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
@@ -29,12 +30,6 @@ const (
 
 // NoRule stands for the rule of a decision that no finding led to.
 const NoRule validate.Rule = "none"
-
-// The changes that are counted besides stamp, pin and narrow.
-const (
-	ChangeWiden = "widen"
-	ChangeWait  = "wait"
-)
 
 // Metrics is one server's metrics.
 type Metrics struct {
@@ -88,7 +83,7 @@ func New(ix *index.Index) *Metrics {
 	}
 	m.decisions.WithLabelValues(string(NoRule), string(Allowed))
 	m.decisions.WithLabelValues(string(NoRule), string(Failed))
-	for _, change := range []string{index.Stamp.String(), index.Pin.String(), index.Narrow.String(), ChangeWiden, ChangeWait} {
+	for _, change := range []string{index.Stamp.String(), index.Pin.String(), index.Narrow.String(), engine.Widen, engine.Wait} {
 		m.Mutations.WithLabelValues(change)
 	}
 	return m

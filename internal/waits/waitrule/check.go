@@ -104,9 +104,8 @@ func (j *judge) waiter(doc, stored *index.Document) {
 // report adds a finding whose message opens with the object that waits.
 func (j *judge) report(rule validate.Rule, refusable bool, waiter *index.Entry, witness *index.Witness, format string, args ...any) {
 	if level := j.policy.Level(rule, refusable); level != validate.Off {
-		j.findings = append(j.findings, validate.Finding{
-			Rule: rule, Level: level, Namespace: waiter.Namespace, Pods: validate.PartyOf(waiter),
-			Message: waiter.String() + " " + fmt.Sprintf(format, args...), Witness: witness,
-		})
+		f := validate.NewFinding(rule, level, nil, waiter, waiter.String()+" "+fmt.Sprintf(format, args...))
+		f.Witness = witness
+		j.findings = append(j.findings, f)
 	}
 }

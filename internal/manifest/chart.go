@@ -1,4 +1,4 @@
-package chartcheck
+package manifest
 
 import (
 	"bytes"
@@ -11,8 +11,6 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
-
-	"github.com/berth-project/berth/internal/manifest"
 )
 
 // Chart is what to render, with the user's helm.
@@ -23,7 +21,8 @@ type Chart struct {
 	Namespace string
 }
 
-func (c Chart) namespace() string {
+// In returns the namespace that the chart is rendered for.
+func (c Chart) In() string {
 	flags := pflag.NewFlagSet("helm", pflag.ContinueOnError)
 	flags.ParseErrorsAllowlist.UnknownFlags = true
 	flags.SetOutput(io.Discard)
@@ -33,8 +32,9 @@ func (c Chart) namespace() string {
 	return *namespace
 }
 
-func (c Chart) render(ctx context.Context, release string) (*manifest.File, error) {
-	args := slices.Concat([]string{"template", release, c.Ref, "--namespace", c.namespace()}, c.Args)
+// Render runs "helm template".
+func (c Chart) Render(ctx context.Context, release string) (*File, error) {
+	args := slices.Concat([]string{"template", release, c.Ref, "--namespace", c.In()}, c.Args)
 	var stderr bytes.Buffer
 	helm := exec.CommandContext(ctx, "helm", args...) //nolint:gosec // The user's own arguments, and no shell.
 	helm.Stderr = &stderr
@@ -45,5 +45,5 @@ func (c Chart) render(ctx context.Context, release string) (*manifest.File, erro
 	case err != nil:
 		return nil, fmt.Errorf("helm %s: %w\n%s", strings.Join(args[:3], " "), err, bytes.TrimSpace(stderr.Bytes()))
 	}
-	return manifest.Parse("<helm template "+release+">", out)
+	return Parse("<helm template "+release+">", out)
 }

@@ -1,4 +1,4 @@
-package stamp
+package podtemplate
 
 import (
 	"testing"
@@ -6,7 +6,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-func TestTemplateChanges(t *testing.T) {
+func TestApplying(t *testing.T) {
 	const live = `
 metadata:
   labels: {app: wiki}
@@ -49,8 +49,24 @@ spec:
 		"metadata: {labels: {app: wiki, tier: ''}}":       true,
 		"metadata: {annotations: {checksum/config: abc}}": true,
 	} {
-		if got := templateChanges(toJSON(t, written), toJSON(t, live), "instance"); got != want {
+		if got := Applying(toJSON(t, written), toJSON(t, live), "instance"); got != want {
 			t.Errorf("got %v for %s", got, written)
+		}
+	}
+}
+
+func TestDiffer(t *testing.T) {
+	const stored = "{metadata: {creationTimestamp: null, labels: {app: w}}, spec: {containers: [{name: a, resources: {limits: {cpu: 500m}}}, {name: b, resources: {}}]}}"
+	for sent, want := range map[string]bool{
+		"{metadata: {labels: {app: w, instance: red}, annotations: {}}, spec: {containers: [{name: a, resources: {limits: {cpu: 0.5}}}, {name: b}]}}": false,
+		"{spec: {containers: 7}}": false,
+
+		"{metadata: {labels: {app: w}}, spec: {containers: [{name: a, resources: {limits: {cpu: 1}}}, {name: b}]}}":   true,
+		"{metadata: {labels: {app: w}}, spec: {containers: [{name: a, resources: {limits: {cpu: 0.5}}}]}}":            true,
+		"{metadata: {labels: {app: v}}, spec: {containers: [{name: a, resources: {limits: {cpu: 0.5}}}, {name: b}]}}": true,
+	} {
+		if got := Differ(toJSON(t, sent), toJSON(t, stored), "instance"); got != want {
+			t.Errorf("got %v for %s", got, sent)
 		}
 	}
 }

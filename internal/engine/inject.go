@@ -1,4 +1,4 @@
-package admission
+package engine
 
 import (
 	"encoding/json"
@@ -12,28 +12,46 @@ import (
 	"github.com/berth-project/berth/pkg/wait"
 )
 
-// inject returns the operations for the write's waits, and the object with them
-// applied. Stamping starts from that object, because an injection is a change
-// to the template and putting back a stored one is not.
-func (h *Handlers) inject(w write) ([]jsonpatch.Operation, *index.Document, error) {
-	operations := inject.Patch(w.doc, w.stored, h.Inject)
+// inject adds the operations for the write's waits, and returns the object with them applied.
+func (verdict *Verdict) inject(w Write, p Policy) (*index.Document, error) {
+	if p.Wait.Image == "" {
+		return w.New, nil
+	}
+	p.Wait.LabelKey = p.LabelKey
+	verdict.Patch = inject.Patch(w.New, w.Stored, p.Wait)
+	doc, err := patched(w.New, verdict.Patch, p)
+	switch {
+	case err != nil, len(verdict.Patch) == 0:
+	case w.DryRun:
+		verdict.Warnings = append(verdict.Warnings, describeInjection(w.New, doc))
+	case waits(doc) && !waits(w.New) && !waits(w.Stored):
+		verdict.Changes = append(verdict.Changes, Wait)
+	}
+	return doc, err
+}
+
+// patched returns doc as the API server would have it after the operations.
+func patched(doc *index.Document, operations []jsonpatch.Operation, p Policy) (*index.Document, error) {
 	if len(operations) == 0 {
-		return nil, w.doc, nil
+		return doc, nil
 	}
 	text, err := json.Marshal(operations)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	patch, err := apply.DecodePatch(text)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	raw, err := patch.Apply(w.doc.Raw)
+	raw, err := patch.Apply(doc.Raw)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	doc, err := h.parse(w.doc.Kind, raw, w.doc.Namespace)
-	return operations, doc, err
+	after, err := index.Parse(doc.Kind, raw, p.LabelKey)
+	if err == nil {
+		after.Ref, after.Claimed, after.Source = doc.Ref, doc.Claimed, doc.Source
+	}
+	return after, err
 }
 
 // waits reports whether an object has the init container. doc may be nil.

@@ -1,0 +1,152 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"gomodules.xyz/jsonpatch/v2"
+
+	"github.com/berth-project/berth/internal/engine/podtemplate"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/mutate"
+	"github.com/berth-project/berth/pkg/release"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+// Stage is how much of admission a call stands for. The API server asks twice, because other
+// webhooks may change the object in between.
+type Stage uint8
+
+// The stages.
+const (
+	Whole      Stage = iota // patch the object, and judge the result
+	Mutating                // patch it
+	Validating              // judge it as it is
+)
+
+// Write is a create or an update.
+type Write struct {
+	New *index.Document
+	// Stored is nil on create.
+	Stored *index.Document
+	Stage  Stage
+	// A DryRun gets a warning for each change.
+	DryRun bool
+	// Manifest is true if New lacks the API server's defaults.
+	Manifest bool
+}
+
+// Verdict is what becomes of a write.
+type Verdict struct {
+	validate.Report
+	// Patch applies to Write.New.Raw.
+	Patch []jsonpatch.Operation
+	// Changes names what is new in the object: stamp, pin, narrow, Widen or Wait.
+	Changes []string
+	// Warnings are about the patch. The Report has the others.
+	Warnings []string
+}
+
+// The changes besides stamp, pin and narrow.
+const (
+	Widen = "widen"
+	Wait  = "wait"
+)
+
+// Admit decides on one write to the namespace that v shows. An error means that the object cannot
+// be given what it asks for.
+func Admit(v index.View, w Write, p Policy) (verdict Verdict, err error) {
+	if p.Mode == validate.ModeOff {
+		return verdict, nil
+	}
+	if w.Stored != nil && w.Stored.Deleting {
+		return verdict, nil // Its last steps must never wait for berth.
+	}
+	if w.Stage != Validating {
+		if err := verdict.change(v, w, p); err != nil {
+			return Verdict{}, err
+		}
+	}
+	if w.Stage == Mutating {
+		verdict.Findings = contradictedPin(v, w, p)
+		return verdict, nil
+	}
+	if w.New, err = patched(w.New, verdict.Patch, p); err != nil {
+		return Verdict{}, err
+	}
+	verdict.judge(v, w, p)
+	return verdict, nil
+}
+
+// change injects first, because a new wait is a change to the template, which may then be
+// stamped, and putting back a stored wait is not.
+func (verdict *Verdict) change(v index.View, w Write, p Policy) error {
+	injected, err := verdict.inject(w, p)
+	if err != nil {
+		return fmt.Errorf("berth cannot add the waits of %s: %w", w.New.Ref, err)
+	}
+	write := mutate.Write{New: injected, Stored: w.Stored}
+	if path := w.New.Kind.Template; w.Manifest && path != "" {
+		write.TemplateChanges = func() bool { return podtemplate.Applying(w.New.JSON(path), w.Stored.JSON(path), p.LabelKey) }
+	}
+	if w.Manifest && w.Stored == nil && servesOthers(v, w.New.Object) {
+		return nil
+	}
+	result := mutate.Mutate(v, write, p.changing())
+	verdict.Patch = append(verdict.Patch, result.Patch...)
+	verdict.Warnings = append(result.Warnings, verdict.Warnings...)
+	for _, edit := range result.Edits {
+		switch {
+		case w.DryRun:
+			verdict.Warnings = append(verdict.Warnings, edit.String())
+		case edit.Action == mutate.Add:
+			verdict.Changes = append(verdict.Changes, edit.Place.String())
+		case edit.Action == mutate.Remove && edit.Place == index.Narrow:
+			verdict.Changes = append(verdict.Changes, Widen)
+		}
+	}
+	return nil
+}
+
+// servesOthers reports whether o is a Service or budget for pods that are not in the release's
+// manifests, such as an operator's. The webhook narrows it in the hope that they follow, and takes
+// that back if they lack the label. A file gets no second chance.
+func servesOthers(v index.View, o *index.Object) bool {
+	if !o.Kind.Narrowable() || o.Selector == nil {
+		return false
+	}
+	for pods := range v.Kept(o.Written(v.LabelKey()), o.Claimed.Value, "") {
+		if pods.Hook == "" {
+			return false
+		}
+	}
+	return true
+}
+
+// contradictedPin applies the label rule early. A label that contradicts a pin fails the API
+// server's validation, with a puzzling message, before the validating webhook is asked.
+func contradictedPin(v index.View, w Write, p Policy) []validate.Finding {
+	if w.Stored == nil || !w.Stored.Added.Has(index.Pin) {
+		return nil
+	}
+	if f, found := validate.Label(v, w.New.Object, w.Stored.Object, p.judging()); found {
+		return []validate.Finding{f}
+	}
+	return nil
+}
+
+// judge applies every rule, and puts refusals first.
+func (verdict *Verdict) judge(v index.View, w Write, p Policy) {
+	if w.DryRun && w.New.Owner == nil && !w.New.Claimed.Known() {
+		verdict.Warnings = append(verdict.Warnings, fmt.Sprintf("%s is unowned: nothing on it names a release, so berth does not isolate it. "+
+			"Annotate it with %s=NAME, or pipe the manifests through \"berth stamp --release NAME\".", w.New.Ref, release.Annotation))
+	}
+	for _, r := range rules {
+		if r.write != nil {
+			report := r.write(v, w, p)
+			verdict.Findings, verdict.Omitted = append(verdict.Findings, report.Findings...), verdict.Omitted+report.Omitted
+		}
+	}
+	slices.SortStableFunc(verdict.Findings, func(a, b validate.Finding) int { return cmp.Compare(Gravity(b), Gravity(a)) })
+}

@@ -1,0 +1,28 @@
+package engine
+
+import (
+	"github.com/berth-project/berth/internal/engine/podtemplate"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+// collisionsOfWrite passes a workload's update, such as a scaling, that leaves its pods, its
+// selector and its release as they are. An autoscaler's every step would otherwise get a warning.
+func collisionsOfWrite(v index.View, w Write, p Policy) validate.Report {
+	if w.Stored == nil {
+		return validate.Write(v, w.New.Object, nil, p.judging())
+	}
+	report := validate.Write(v, w.New.Object, w.Stored.Object, p.judging())
+	path := w.New.Kind.Template
+	if len(report.Findings) == 0 || w.DryRun || path == "" {
+		return report
+	}
+	if w.New.Equivalent(w.Stored.Object) && !podtemplate.Differ(w.New.JSON(path), w.Stored.JSON(path)) {
+		return validate.Report{}
+	}
+	return report
+}
+
+func collisions(ns namespace, e *index.Entry) []validate.Finding {
+	return validate.Standing(ns.View, e, ns.policy.judging())
+}

@@ -1,0 +1,43 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+func noMatch(ns namespace, e *index.Entry) []validate.Finding {
+	if e.Selector == nil || e.Kind.Role == index.RoleWorkload || e.Selector.Empty() || hasAny(ns.Matching(*e.Selector), nil) {
+		return nil
+	}
+	return []validate.Finding{validate.NewFinding(RuleNoMatch, Note, e, nil, fmt.Sprintf("%s selects nothing: no pod or pod template here matches %s. "+
+		"That is a mistake unless its pods are made later, as by an operator.", e.Ref, e.Selector))}
+}
+
+// jobPods passes over a Service that selects only Jobs, which is how their pods find each other.
+func jobPods(ns namespace, e *index.Entry) []validate.Finding {
+	if e.Kind != index.Service || e.Selector == nil {
+		return nil
+	}
+	own := slices.Collect(ns.MatchingIn(*e.Selector, e.Release.Value))
+	if !slices.ContainsFunc(own, func(pods *index.Entry) bool { return !pods.Transient }) {
+		return nil
+	}
+	var found []validate.Finding
+	for _, job := range Roots(ns.View, slices.DeleteFunc(own, func(pods *index.Entry) bool { return !ns.Root(pods).Kind.Batch })) {
+		cause := fmt.Sprintf("%s also sends traffic to the pods of %s while they run: its selector %s matches them.", e.Ref, job.Ref, e.Selector)
+		found = append(found, validate.NewFinding(RuleJobPods, Note, e, job, cause, validate.Fix{Text: "give those pods other labels"}))
+	}
+	return found
+}
+
+func pin(ns namespace, e *index.Entry) []validate.Finding {
+	if e.Owner != nil || !e.Added.Has(index.Pin) || !e.Kind.FixedSelector {
+		return nil
+	}
+	label := index.Label{Key: ns.LabelKey(), Value: e.Mark}
+	return []validate.Finding{validate.NewFinding(RulePin, Note, e, nil, fmt.Sprintf("%s depends on berth, which pinned its selector with %s.", e.Ref, label),
+		validate.Fix{Text: "a selector cannot change, so before you stop using berth, write that label into its selector and pod template", Label: label})}
+}
