@@ -37,6 +37,10 @@ rules:
 - apiGroups: [argoproj.io]
   resources: [rollouts]
   verbs: [get, list, watch]
+# The template that a rollback goes back to.
+- apiGroups: [apps]
+  resources: [controllerrevisions]
+  verbs: [get]
 # The empty patch that has the webhook look at a selector again.
 - apiGroups: [""]
   resources: [services]
@@ -44,7 +48,7 @@ rules:
 - apiGroups: [policy]
   resources: [poddisruptionbudgets]
   verbs: [patch]
-# The verdict on a waiting Pod. Through this subresource berth cannot change a Pod's spec.
+# The verdict on a waiting Pod, and a missing label. Through this subresource berth cannot change a Pod's spec.
 - apiGroups: [""]
   resources: [pods/status]
   verbs: [patch]

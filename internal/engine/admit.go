@@ -7,6 +7,7 @@ import (
 
 	"gomodules.xyz/jsonpatch/v2"
 
+	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/internal/engine/podtemplate"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/mutate"
@@ -35,6 +36,8 @@ type Write struct {
 	DryRun bool
 	// Manifest is true if New lacks the API server's defaults.
 	Manifest bool
+	// Revisions holds the pod templates that an earlier Verdict asked for.
+	Revisions []string
 }
 
 // Verdict is what becomes of a write.
@@ -46,6 +49,9 @@ type Verdict struct {
 	Changes []string
 	// Warnings are about the patch. The Report has the others.
 	Warnings []string
+	// Needs lists revisions whose templates might change the patch. A caller that can read them
+	// should, and ask again.
+	Needs []Revision
 }
 
 // The changes besides stamp, pin and narrow.
@@ -63,7 +69,13 @@ func Admit(v index.View, w Write, p Policy) (verdict Verdict, err error) {
 	if w.Stored != nil && w.Stored.Deleting {
 		return verdict, nil // Its last steps must never wait for berth.
 	}
-	if w.Stage != Validating {
+	w.New, w.Stored = joined(v, w.New), joined(v, w.Stored)
+	// A restore brings back what was there, and a change would set its objects against each other.
+	restored := w.Stored == nil && facts.Of(w.New).Restored
+	if restored {
+		p.Mode = validate.ModeWarn
+	}
+	if w.Stage != Validating && !restored {
 		if err := verdict.change(v, w, p); err != nil {
 			return Verdict{}, err
 		}
@@ -79,6 +91,20 @@ func Admit(v index.View, w Write, p Policy) (verdict Verdict, err error) {
 	return verdict, nil
 }
 
+// joined returns the object under the name that its release has in the namespace. doc may be nil.
+func joined(v index.View, doc *index.Document) *index.Document {
+	if doc == nil || doc.Owner != nil {
+		return doc
+	}
+	r := facts.In(v).Join(doc.Claimed, doc.Source, facts.Of(doc).Also)
+	if r == doc.Claimed {
+		return doc
+	}
+	renamed, object := *doc, *doc.Object
+	renamed.Object, object.Claimed = &object, r
+	return &renamed
+}
+
 // change injects first, because a new wait is a change to the template, which may then be
 // stamped, and putting back a stored wait is not.
 func (verdict *Verdict) change(v index.View, w Write, p Policy) error {
@@ -86,15 +112,20 @@ func (verdict *Verdict) change(v index.View, w Write, p Policy) error {
 	if err != nil {
 		return fmt.Errorf("berth cannot add the waits of %s: %w", w.New.Ref, err)
 	}
-	write := mutate.Write{New: injected, Stored: w.Stored}
+	write := mutate.Write{New: injected, Stored: w.Stored, Revisions: w.Revisions}
 	if path := w.New.Kind.Template; w.Manifest && path != "" {
 		write.TemplateChanges = func() bool { return podtemplate.Applying(w.New.JSON(path), w.Stored.JSON(path), p.LabelKey) }
 	}
 	if w.Manifest && w.Stored == nil && servesOthers(v, w.New.Object) {
 		return nil
 	}
+	verdict.Needs = runningRevisions(v, injected, w.Stored)
+	verdict.notePutBack(w, p)
 	result := mutate.Mutate(v, write, p.changing())
 	verdict.Patch = append(verdict.Patch, result.Patch...)
+	if !w.Manifest {
+		verdict.Patch = append(verdict.Patch, disownSelector(w, result.Added)...)
+	}
 	verdict.Warnings = append(result.Warnings, verdict.Warnings...)
 	for _, edit := range result.Edits {
 		switch {
@@ -105,6 +136,10 @@ func (verdict *Verdict) change(v index.View, w Write, p Policy) error {
 		case edit.Action == mutate.Remove && edit.Place == index.Narrow:
 			verdict.Changes = append(verdict.Changes, Widen)
 		}
+	}
+	showsAsDrift := slices.Contains(verdict.Changes, index.Narrow.String()) || slices.Contains(verdict.Changes, Wait)
+	if advice := ArgoAdvice(w.New.Object); showsAsDrift && advice != "" {
+		verdict.Warnings = append(verdict.Warnings, advice)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	apply "github.com/evanphx/json-patch/v5"
 	"gomodules.xyz/jsonpatch/v2"
 
+	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/internal/waits/inject"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/wait"
@@ -14,7 +15,8 @@ import (
 
 // inject adds the operations for the write's waits, and returns the object with them applied.
 func (verdict *Verdict) inject(w Write, p Policy) (*index.Document, error) {
-	if p.Wait.Image == "" {
+	// Terraform would undo the change. The Pods of its workloads are injected instead.
+	if p.Wait.Image == "" || facts.Of(w.New).Compared {
 		return w.New, nil
 	}
 	p.Wait.LabelKey = p.LabelKey
@@ -50,6 +52,7 @@ func patched(doc *index.Document, operations []jsonpatch.Operation, p Policy) (*
 	after, err := index.Parse(doc.Kind, raw, p.LabelKey)
 	if err == nil {
 		after.Ref, after.Claimed, after.Source = doc.Ref, doc.Claimed, doc.Source
+		facts.Of(after).Traits = facts.Of(doc).Traits
 	}
 	return after, err
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/mutate"
 	"github.com/berth-project/berth/pkg/validate"
@@ -24,6 +25,11 @@ type Selector struct {
 	// Have is the label value that it is narrowed with, or "". If Want differs, the empty patch
 	// will make the webhook change it.
 	Have, Want string
+	// Unhurried is true if only the absence of its own pods calls for the change. They may be on
+	// their way: Helm sends Services first.
+	Unhurried bool
+	// Unlabelled are its own Pods that are to get the label, since widening to them would cross.
+	Unlabelled []index.Ref
 	// Troubles come of its narrowing.
 	Troubles []validate.Finding
 }
@@ -46,29 +52,60 @@ func inspectSelector(v index.View, ref index.Ref, p Policy) Inspection {
 	have := NarrowedWith(&e.Object)
 	s := &Selector{Object: e.Object, Witness: v.Witness(e), Have: have, Want: have}
 	if e.Kind.Narrowable() && e.Owner == nil {
-		n := mutate.Narrow(v, &e.Object, &e.Object, p.changing())
-		s.Want = n.Value
-		if have != "" && s.Want == have {
-			s.Troubles = troubles(v, e, n)
-		}
+		s.Claimed = e.Release
+		s.follow(v, e, mutate.Narrow(v, &s.Object, &s.Object, p.changing()))
 	}
 	return Inspection{Report: validate.Existing(v.Stored(), e, p.judging()), Selector: s}
 }
 
-func troubles(v index.View, e *index.Entry, n mutate.Narrowing) (found []validate.Finding) {
+func (s *Selector) follow(v index.View, e *index.Entry, n mutate.Narrowing) {
+	s.Want = n.Value
+	kept := v.Kept(e.Written(v.LabelKey()), e.Release.Value, s.Have)
+	switch {
+	case s.Have == "":
+	case s.Want != s.Have:
+		s.Unhurried = !hasAny(kept, (*index.Entry).Active)
+	case n.Warning != "":
+		s.Troubles = append(noPods(v, e), validate.NewFinding(RuleStaysNarrowed, validate.Warn, e, nil, n.Warning))
+		for pod := range kept {
+			if canLabel(v, pod) {
+				s.Unlabelled = append(s.Unlabelled, pod.Ref)
+			}
+		}
+	default:
+		s.Troubles = noPods(v, e)
+	}
+}
+
+// canLabel reports whether e is a Pod of a release that can take berth's label, and stay with its
+// controller and its tool.
+func canLabel(v index.View, e *index.Entry) bool {
+	if e.Kind != index.Pod || !e.Active() || e.Pending() || !e.Release.Known() || facts.Of(e).Compared {
+		return false
+	}
+	_, labelled := e.Pods.Get(v.LabelKey())
+	owners := v.Root(e).Selector
+	return !labelled && (owners == nil || !owners.Mentions(v.LabelKey()))
+}
+
+// noPods warns of a narrowed Service that has no endpoint, and as written would have one.
+func noPods(v index.View, e *index.Entry) []validate.Finding {
+	serves := func(pod *index.Entry) bool { return pod.Kind == index.Pod && (pod.Ready || e.UnreadyEndpoints) }
+	if e.Kind != index.Service || hasAny(v.Matching(*e.Selector), serves) {
+		return nil
+	}
+	lacks, test := "pods", (func(*index.Entry) bool)(nil)
+	if hasAny(v.Matching(*e.Selector), nil) {
+		lacks, test = "ready pods", serves
+	}
 	written := e.Written(v.LabelKey())
-	empty := !hasAny(v.Matching(*e.Selector), nil) && hasAny(v.Matching(written), nil)
-	if n.Warning != "" {
-		found = append(found, validate.NewFinding(RuleStaysNarrowed, validate.Warn, e, nil, n.Warning))
-		empty = !hasAny(v.Matching(*e.Selector), func(e *index.Entry) bool { return e.Kind == index.Pod })
+	if !hasAny(v.Matching(written), test) {
+		return nil
 	}
-	if e.Kind == index.Service && empty {
-		cause := fmt.Sprintf("%s (release %s) has no pods: berth narrowed it to %s=%s, and the pods that match %.200s lack that label.",
-			e.Ref, e.Release, v.LabelKey(), e.Mark, written)
-		found = append(found, validate.NewFinding(RuleNoPods, validate.Warn, e, nil, cause,
-			validate.Fix{Text: "if it is meant to select another release's pods, annotate it with " + index.ShareWithAnnotation + "=RELEASE"}))
-	}
-	return found
+	cause := fmt.Sprintf("%s (release %s) has no %s: berth narrowed it to %s=%s, and the %[3]s that match %.200[6]s lack that label.",
+		e.Ref, e.Release, lacks, v.LabelKey(), e.Mark, written)
+	return []validate.Finding{validate.NewFinding(RuleNoPods, validate.Warn, e, nil, cause,
+		validate.Fix{Text: "if it is meant to select another release's pods, annotate it with " + index.ShareWithAnnotation + "=RELEASE"})}
 }
 
 // hasAny reports whether any of the entries passes the test, which may be nil.

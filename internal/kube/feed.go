@@ -4,6 +4,7 @@ package kube
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
@@ -21,6 +22,8 @@ import (
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 )
+
+const fieldManager = "berth"
 
 // Options say what to watch.
 type Options struct {
@@ -167,7 +170,27 @@ func (f *Feed) Confirm(ctx context.Context, w index.Witness) error {
 // patch that wrote the selector would make berth its field manager, and every
 // later server-side apply would conflict. It returns nil if the object is gone.
 func (f *Feed) Touch(ctx context.Context, w index.Witness) (*index.Object, error) {
-	return f.correct(ctx, w, f.client.Patch(types.MergePatchType).Param("fieldManager", "berth").Body([]byte("{}")))
+	return f.correct(ctx, w, f.client.Patch(types.MergePatchType).Param("fieldManager", fieldManager).Body([]byte("{}")))
+}
+
+// Label adds a label to a Pod. It goes through the status subresource, which takes labels too:
+// that right cannot change a Pod's spec.
+func (f *Feed) Label(ctx context.Context, pod index.Ref, label index.Label) error {
+	patch, err := json.Marshal(map[string]metav1.ObjectMeta{"metadata": {Labels: map[string]string{label.Key: label.Value}}})
+	if err != nil {
+		return err
+	}
+	err = f.client.Patch(types.MergePatchType).AbsPath(collection(index.Pod, pod.Namespace), pod.Name, "status").
+		Param("fieldManager", fieldManager).Body(patch).Do(ctx).Error()
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// Revision reads a ReplicaSet or a ControllerRevision.
+func (f *Feed) Revision(ctx context.Context, namespace, resource, name string) ([]byte, error) {
+	return f.client.Get().AbsPath("/apis/apps/v1").Namespace(namespace).Resource(resource).Name(name).DoRaw(ctx)
 }
 
 func (f *Feed) correct(ctx context.Context, w index.Witness, request *rest.Request) (*index.Object, error) {

@@ -97,11 +97,11 @@ func newServer(o Options) (*server, error) {
 	}
 	s.handlers = &admission.Handlers{
 		Index: ix, Metrics: s.metrics, Policy: o.Policy,
-		Cluster: admission.Cluster{Synced: s.feed.Synced, Mode: s.feed.Modes.Of, Confirm: s.feed.Confirm, Expect: s.feed.Expect},
+		Cluster: admission.Cluster{Synced: s.feed.Synced, Mode: s.feed.Modes.Of, Confirm: s.feed.Confirm, Revision: s.feed.Revision, Expect: s.feed.Expect},
 	}
 	selectors := &controller.Controller{
 		Index: ix, Metrics: s.metrics, Policy: o.Policy,
-		Cluster: controller.Cluster{Mode: s.feed.Modes.Of, OnMode: s.feed.Modes.Listen, Touch: s.feed.Touch, Events: core},
+		Cluster: controller.Cluster{Mode: s.feed.Modes.Of, OnMode: s.feed.Modes.Listen, Touch: s.feed.Touch, Label: s.feed.Label, Events: core},
 	}
 	verdicts, err := verdict.New(config, ix, o.Namespaces)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/pkg/release"
 )
 
@@ -55,12 +56,15 @@ func (e *Entry) Pending() bool { return e.expires != nil }
 // Active reports whether the entry's selector and pods count.
 func (e *Entry) Active() bool { return !e.Idle && !e.doomed }
 
+// leaving reports whether the entry is Pods that run, but have been deleted or are about to be.
+func (e *Entry) leaving() bool { return e.Kind == Pod && !e.Active() && !e.Pending() }
+
 // Akin reports whether a selecting entry and a pods entry belong together: they
 // are of one release, or berth gave both the same label value and one has since
 // moved to another release.
 func (e *Entry) Akin(pods *Entry, labelKey string) bool {
-	return e.Release.Value == pods.Release.Value ||
-		e.Marked && pods.Marked && pods.Pods.Has(Label{labelKey, e.Mark})
+	sameMark := e.Marked && pods.Marked && pods.Pods.Has(Label{labelKey, e.Mark})
+	return sameMark || e.Release.Value == pods.Release.Value
 }
 
 // maxOwners bounds a walk along owner references, which may form a loop.
@@ -72,6 +76,7 @@ const maxOwners = 8
 func (ns *namespace) resolve(e *Entry) Standing {
 	s := NewEntry(&e.Object).Standing
 	if e.Owner == nil {
+		s.Release = ns.facts.Join(e.Claimed, e.Source, facts.Of(e).Also)
 		return s
 	}
 	stamp, stamped := e.Pods.Get(ns.labelKey)

@@ -130,7 +130,7 @@ func (ix *Index) Read(name string, fn func(View)) {
 	}
 	ns.mu.RLock()
 	defer ns.mu.RUnlock()
-	fn(View{ns: ns})
+	fn(ns.view())
 }
 
 func (ix *Index) lookup(name string) *namespace {

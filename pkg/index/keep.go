@@ -14,19 +14,26 @@ const rolloutHashLabel = "rollouts-pod-template-hash"
 // Kept yields the pods and templates that a selector of a release must go on
 // reaching: those that its author's selector matches and that are of the same
 // release, or unowned and long-running. If berth has narrowed it, with the
-// value mark, pods that berth gave the same value are among them.
+// value mark, pods that berth gave the same value are among them. So are Pods on
+// their way out, which may still be serving, though they are not Active.
 func (v View) Kept(written Selector, releaseValue, mark string) iter.Seq[*Entry] {
 	written = written.Without(rolloutHashLabel)
 	return func(yield func(*Entry) bool) {
-		for e := range v.MatchingIn(written, releaseValue) {
-			if !yield(e) {
-				return
+		for _, value := range slices.Compact([]string{releaseValue, ""}) {
+			keep := func(e *Entry) bool {
+				// A hook that is a Deployment, say for a database, does not end.
+				ends := value != releaseValue && e.Transient && v.Root(e).Kind.Adopts == nil
+				return ends || yield(e)
 			}
-		}
-		for e := range v.MatchingIn(written, "") {
-			// A hook that is a Deployment, say for a database, does not end.
-			if lasts := !e.Transient || v.Root(e).Kind.Adopts != nil; lasts && !yield(e) {
-				return
+			for e := range v.MatchingIn(written, value) {
+				if !keep(e) {
+					return
+				}
+			}
+			for _, e := range v.ns.leaving.get(value) {
+				if written.Matches(e.Pods) && !keep(e) {
+					return
+				}
 			}
 		}
 		if mark == "" {
@@ -74,10 +81,16 @@ func (v View) Adopts(o *Object, written Selector, label Label) bool {
 	if o.Kind.Adopts == nil {
 		return false
 	}
-	for _, value := range slices.Compact([]string{o.Claimed.Value, ""}) {
+	values := []string{o.Claimed.Value, ""}
+	// A StatefulSet cannot make a pod whose name is taken, whatever its release was called then.
+	if first := v.Get(Pod, o.Name+"-0"); first != nil && o.Kind == StatefulSet {
+		values = append(values, first.Release.Value)
+	}
+	for _, value := range slices.Compact(values) {
 		for e := range v.MatchingIn(written, value) {
-			if e.Kind == o.Kind.Adopts && e.Owner == nil && !e.Transient && !e.Pods.Has(label) &&
-				(o.Kind != StatefulSet || isOrdinalOf(e.Name, o.Name)) {
+			orphan := e.Kind == o.Kind.Adopts && e.Owner == nil && !e.Transient
+			fits := o.Kind != StatefulSet || isOrdinalOf(e.Name, o.Name)
+			if orphan && fits && !e.Pods.Has(label) {
 				return true
 			}
 		}

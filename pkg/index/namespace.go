@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/pkg/release"
 )
 
@@ -39,19 +40,22 @@ type namespace struct {
 	selectors selectorIndex    // active selectors
 	narrowed  selectorIndex    // narrowed ones, by what their author wrote
 	moved     postings[string] // entries marked with another value than their release's
+	leaving   postings[string] // Pods on their way out, by release
 
 	byUID    map[string]*Entry // stored workloads
 	children postings[string]  // controlled entries, by their owner's UID
 	gone     sets.Set[string]  // deleted owners that still have children
 	releases map[string]int    // how many uncontrolled entries each release has
-	hinted   postings[string]  // controlled entries, by the release that their labels name
+	hinted   postings[string]  // entries whose release depends on what else is here, by the names that they carry
+
+	facts facts.Namespace
 }
 
 func newNamespace(ix *Index) *namespace {
 	return &namespace{
 		index: ix, labelKey: ix.labelKey,
 		slots: map[key]slot{}, pending: map[key][]*Entry{}, siblings: map[uint64]*Entry{},
-		pods: postings[Label]{}, podsOf: postings[string]{}, moved: postings[string]{},
+		pods: postings[Label]{}, podsOf: postings[string]{}, moved: postings[string]{}, leaving: postings[string]{},
 		selectors: newSelectorIndex(), narrowed: newSelectorIndex(),
 		byUID: map[string]*Entry{}, children: postings[string]{}, gone: sets.Set[string]{},
 		releases: map[string]int{}, hinted: postings[string]{},
@@ -67,9 +71,9 @@ func (ns *namespace) store(k key, o *Object, tick Tick) {
 	old := s.entry
 	s.tick = tick
 	switch {
-	case o == nil || o.Idle && o.Kind == Pod:
+	case o == nil, o.Kind == Pod && o.Idle && !facts.Of(o).Leaving:
 		s.entry = nil
-	case old != nil && old.Equivalent(o) && (old.siblings != nil || old.UID == o.UID):
+	case old != nil && old.standsFor(o):
 		old = nil
 	case o.Kind == Pod && o.Owner != nil:
 		s.entry = ns.join(o)
@@ -85,8 +89,15 @@ func (ns *namespace) store(k key, o *Object, tick Tick) {
 	}
 }
 
+// standsFor reports whether an entry can go on serving for a new state of its object.
+func (e *Entry) standsFor(o *Object) bool {
+	sameObject := e.siblings != nil || e.UID == o.UID
+	return sameObject && e.Equivalent(o) && *facts.Of(e) == *facts.Of(o)
+}
+
 func (ns *namespace) remove(k key) {
-	if _, ok := ns.slots[k]; ok {
+	if s, ok := ns.slots[k]; ok {
+		ns.remember(s.entry)
 		ns.store(k, nil, 0)
 		delete(ns.slots, k)
 		ns.index.sizes[k.kind].Add(-1)
@@ -120,26 +131,35 @@ func (ns *namespace) unlink(e *Entry) {
 
 // relate records or forgets what other entries' standing depends on.
 func (ns *namespace) relate(e *Entry, present bool) {
-	name := e.Claimed.Value
-	switch {
-	case e.Owner != nil:
+	name, also := e.Claimed.Value, facts.Of(e).Also
+	if e.Source == release.FromLabels || e.Source == release.FromArgoCD {
+		ns.hinted.set(name, e, present)
+	}
+	if e.Owner != nil {
 		ns.children.set(e.Owner.UID, e, present)
 		if ns.children[e.Owner.UID] == nil {
 			ns.gone.Delete(e.Owner.UID)
 		}
-		if e.Source == release.FromLabels {
-			ns.hinted.set(name, e, present)
-		}
-	case name == "":
-	case present:
-		if ns.releases[name]++; ns.releases[name] == 1 {
-			ns.refresh(ns.hinted.get(name), 0)
-		}
-	default:
-		if ns.releases[name]--; ns.releases[name] == 0 {
-			delete(ns.releases, name)
-			ns.refresh(ns.hinted.get(name), 0)
-		}
+		return
+	}
+	if name == "" {
+		return
+	}
+	delta := -1
+	if present {
+		delta = 1
+	}
+	affected := ns.facts.Count(name, e.Source, also, delta)
+	was := ns.releases[name]
+	ns.releases[name] += delta
+	if ns.releases[name] == 0 {
+		delete(ns.releases, name)
+	}
+	if was == 0 || ns.releases[name] == 0 {
+		affected = append(affected, name)
+	}
+	for _, name := range affected {
+		ns.refresh(ns.hinted.get(name), 0)
 	}
 }
 
@@ -162,6 +182,9 @@ func (ns *namespace) post(e *Entry, present bool) {
 			ns.moved.set(e.Release.Value, e, present)
 		}
 	}
+	if e.leaving() {
+		ns.leaving.set(e.Release.Value, e, present)
+	}
 	if !e.Pending() {
 		ns.announce(e)
 	}
@@ -176,10 +199,11 @@ func (ns *namespace) announce(e *Entry) {
 	if e.Selector != nil {
 		(*listener)(e.Ref)
 	}
-	if !e.HasPods || !e.Active() {
+	counts := e.Active() || e.leaving()
+	if !e.HasPods || !counts {
 		return
 	}
-	for s := range (View{ns: ns}).Selecting(e.Pods) {
+	for s := range ns.view().Selecting(e.Pods) {
 		(*listener)(s.Ref)
 	}
 	if e.Pods.Has(Label{ns.labelKey, e.Release.Value}) {

@@ -17,6 +17,9 @@ const (
 	argoHookAnnotation  = "argocd.argoproj.io/hook"
 )
 
+// restoreLabel is on every object that Velero restores.
+const restoreLabel = "velero.io/restore-name"
+
 // Ref names an object.
 type Ref struct {
 	Kind            *Kind
@@ -55,7 +58,10 @@ type Object struct {
 	Mark string
 
 	Traits
+	objectFacts
 }
+
+type objectFacts = facts.ObjectSlot
 
 // Traits are the comparable fields of an Object.
 type Traits struct {
@@ -96,7 +102,9 @@ func (o *Object) Shares(r release.Release) bool {
 		return false
 	}
 	for name := range strings.SplitSeq(o.ShareWith, ",") {
-		if name = strings.TrimSpace(name); name == "*" || r.Known() && release.Named(name).Value == r.Value {
+		listed := release.Named(name)
+		named := r.Known() && listed.Value == r.Value
+		if named || listed.Name == "*" {
 			return true
 		}
 	}
@@ -105,7 +113,13 @@ func (o *Object) Shares(r release.Release) bool {
 
 // Equivalent reports whether two states of an object are the same to berth.
 func (o *Object) Equivalent(p *Object) bool {
-	return o.Traits == p.Traits && o.Claimed == p.Claimed && o.Mark == p.Mark && slices.Equal(o.Pods, p.Pods) &&
-		(o.Owner == p.Owner || o.Owner != nil && p.Owner != nil && *o.Owner == *p.Owner) &&
-		(o.Selector == p.Selector || o.Selector != nil && p.Selector != nil && o.Selector.Equal(*p.Selector))
+	return o.Traits == p.Traits && facts.Of(o).Traits == facts.Of(p).Traits && o.Claimed == p.Claimed && o.Mark == p.Mark && slices.Equal(o.Pods, p.Pods) &&
+		same(o.Owner, p.Owner, func(a, b Owner) bool { return a == b }) && same(o.Selector, p.Selector, Selector.Equal)
+}
+
+func same[T any](a, b *T, equal func(T, T) bool) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return equal(*a, *b)
 }

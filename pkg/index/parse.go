@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/pkg/release"
 )
 
@@ -90,13 +91,13 @@ func (d *Document) get(path string) gjson.Result {
 }
 
 func (d *Document) readMetadata(r *reader) (claims release.Claims, ownedByWorkload bool) {
-	var generateName string
+	var managedFields gjson.Result
 	for key, value := range r.object(d.metadata, "metadata").ForEach {
 		switch key.Str {
 		case "name":
 			d.Name = strings.Clone(value.Str)
 		case "generateName":
-			generateName = value.Str
+			claims.GenerateName = value.Str
 		case "namespace":
 			d.Namespace = strings.Clone(value.Str)
 		case "uid":
@@ -110,6 +111,10 @@ func (d *Document) readMetadata(r *reader) (claims release.Claims, ownedByWorklo
 			claims.Instance, _ = labels.Get(release.InstanceLabel)
 			claims.Helm2, _ = labels.Get(release.Helm2Label)
 			claims.Heritage, _ = labels.Get(release.HeritageLabel)
+			claims.ManagedBy, _ = labels.Get(release.ManagedByLabel)
+			claims.Flux, _ = labels.Get(release.FluxLabel)
+			claims.ApplySet, _ = labels.Get(release.ApplySetLabel)
+			_, facts.Of(d).Restored = labels.Get(restoreLabel)
 			if d.Kind == Pod {
 				d.Pods = labels
 			}
@@ -117,11 +122,14 @@ func (d *Document) readMetadata(r *reader) (claims release.Claims, ownedByWorklo
 			d.readAnnotations(r.object(value, "metadata.annotations"), &claims)
 		case "ownerReferences":
 			ownedByWorkload = d.readOwner(value)
+		case "managedFields":
+			managedFields = value
 		}
 	}
+	facts.Of(d).Compared = d.Owner == nil && facts.Compared(managedFields, d.Kind.Selector == specSelector && !d.Kind.Batch)
 	claims.Group, claims.Kind, claims.Namespace, claims.Name = d.Kind.Group, d.Kind.Name, d.Namespace, d.Name
 	if d.Name == "" {
-		d.Name = strings.Clone(generateName)
+		d.Name = strings.Clone(claims.GenerateName)
 	}
 	return claims, ownedByWorkload
 }
@@ -139,6 +147,8 @@ func (d *Document) readAnnotations(annotations gjson.Result, claims *release.Cla
 			d.Listed = ParseChanges(value.Str)
 		case ShareWithAnnotation:
 			d.ShareWith = strings.Clone(strings.TrimSpace(value.String()))
+		case facts.PutBackAnnotation:
+			facts.Of(d).Contested = true
 		case waitForAnnotation:
 			d.WaitFor = strings.Clone(value.String())
 		case helmHookAnnotation:
@@ -223,15 +233,21 @@ func (d *Document) readState(status gjson.Result, ownedByWorkload bool) {
 	case Service:
 		d.Idle, d.UnreadyEndpoints = d.spec.Get("type").Str == "ExternalName", d.spec.Get("publishNotReadyAddresses").Bool()
 	}
+	f := facts.Of(d)
+	f.Leaving = d.Kind == Pod && d.Deleting && !d.Idle
 	d.Idle = d.Idle || d.Deleting
-	if ownedByWorkload && d.Kind.Role == RoleWorkload {
+	switch {
+	case d.Kind.Role != RoleWorkload:
+	case ownedByWorkload:
 		d.Selector = nil
+	default:
+		f.Moving, f.Stopped = facts.Moving(d.Kind.Name, d.metadata, d.spec, status), d.spec.Get("replicas").Raw == "0"
 	}
 }
 
 // identify works out what berth added and which release the object claims.
-// One that has lost every other claim stays with the release that its label
-// names, whoever wrote the label.
+// berth's label declares a release only if the author wrote it. An object that
+// has lost every other claim stays with the release that berth labelled it for.
 func (d *Document) identify(claims release.Claims, labelKey string) {
 	if d.Selector != nil && !d.ImpliedSelector {
 		if value, ok := d.Selector.Labels.Get(labelKey); ok {
@@ -252,13 +268,20 @@ func (d *Document) identify(claims release.Claims, labelKey string) {
 			d.Added, d.Mark = d.Added|Stamp, value
 		}
 	}
-	if d.Owner != nil {
+	if d.Owner != nil || d.Added != 0 {
 		claims.OwnLabel = ""
 	}
-	claimed, source := claims.Release()
-	d.Source = source
-	d.Claimed.Value = strings.Clone(claimed.Value)
-	if d.Claimed.Name = d.Claimed.Value; claimed.Name != claimed.Value {
-		d.Claimed.Name = strings.Clone(claimed.Name)
+	id := claims.Identify()
+	if !id.Known() && d.Owner == nil && d.Mark != "" {
+		id = release.Identity{Release: release.Named(d.Mark), Source: release.FromOwnLabel}
+	}
+	d.Source, d.Claimed.Value = id.Source, strings.Clone(id.Value)
+	d.Claimed.Name = d.Claimed.Value
+	if id.Name != id.Value {
+		d.Claimed.Name = strings.Clone(id.Name)
+	}
+	facts.Of(d).Guessed = id.Guessed
+	if id.Also.Value != id.Value {
+		facts.Of(d).Also = strings.Clone(id.Also.Value)
 	}
 }

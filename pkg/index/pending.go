@@ -15,7 +15,7 @@ const maxPending = 4
 // second always sees the first.
 func (ix *Index) Admit(o *Object, deadline time.Time, judge func(View) bool) {
 	ix.write(o.Namespace, func(ns *namespace) {
-		if judge(View{ns: ns}) && o.Owner == nil {
+		if judge(ns.view()) && o.Owner == nil {
 			ns.reserve(o, deadline)
 		}
 	})
@@ -40,10 +40,12 @@ func (ns *namespace) reserve(o *Object, deadline time.Time) {
 func (ix *Index) Expire(now time.Time) {
 	for _, name := range ix.Namespaces() {
 		var pending bool
-		if ix.Read(name, func(v View) { pending = len(v.ns.pending) > 0 }); !pending {
+		ix.Read(name, func(v View) { pending = len(v.ns.pending) > 0 || v.ns.facts.Remembers() })
+		if !pending {
 			continue
 		}
 		ix.write(name, func(ns *namespace) {
+			ns.facts.Forget(now)
 			for k := range ns.pending {
 				ns.settle(k, func(p *Entry) bool { return !p.expires.After(now) })
 			}

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"math"
 	"slices"
+
+	"github.com/berth-project/berth/internal/engine/facts"
 )
 
 // View answers questions about one namespace. The order in which it yields
@@ -11,13 +13,21 @@ import (
 type View struct {
 	ns         *namespace
 	storedOnly bool
+	viewFacts
 }
+
+type viewFacts = facts.ViewSlot
+
+func (ns *namespace) view() View { return View{ns: ns, viewFacts: facts.SlotFor(&ns.facts)} }
 
 // LabelKey returns the key of berth's label.
 func (v View) LabelKey() string { return v.ns.labelKey }
 
 // Stored returns the view without the writes that may yet fail.
-func (v View) Stored() View { return View{ns: v.ns, storedOnly: true} }
+func (v View) Stored() View {
+	v.storedOnly = true
+	return v
+}
 
 func (v View) sees(e *Entry) bool { return !v.storedOnly || !e.Pending() }
 

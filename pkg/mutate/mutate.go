@@ -23,6 +23,9 @@ type Write struct {
 	// apart from berth's label. It is for callers whose New lacks the API
 	// server's defaults; otherwise the two templates are compared exactly.
 	TemplateChanges func() bool
+	// Revisions holds, as JSON, earlier templates of the workload whose pods still run. A write that
+	// goes back to one of them gets that one's label, or none, so that those pods can stay.
+	Revisions []string
 }
 
 // Options say what berth may newly add. What an object already has is kept
@@ -39,6 +42,8 @@ type Result struct {
 	// Edits says what the patch does to labels.
 	Edits    []Edit
 	Warnings []string
+	// Added is where the object has a label of berth's after the patch.
+	Added index.Changes
 }
 
 // plan is where the object is to have berth's label, and with which value.
@@ -51,7 +56,8 @@ type plan struct {
 // Mutate returns what berth does to a write. It leaves alone controlled
 // objects, whose controller would undo or retry a change for ever.
 func Mutate(v index.View, w Write, o Options) Result {
-	if w.New.Owner != nil || w.Stored != nil && (w.Stored.Owner != nil || w.Stored.Deleting) {
+	untouchable := w.Stored != nil && (w.Stored.Owner != nil || w.Stored.Deleting)
+	if w.New.Owner != nil || untouchable {
 		return Result{}
 	}
 	var p plan

@@ -3,8 +3,8 @@ package mutate
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
+	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/release"
 )
@@ -18,142 +18,163 @@ type Narrowing struct {
 	Warning string
 }
 
-// Narrow applies the narrowing table to an uncontrolled Service or budget;
-// stored is nil on create. With the same object twice, it tells what the empty
-// patch would do.
+// Narrow decides on the selector of an uncontrolled Service or budget; stored is nil on create.
+// With the same object twice, it tells what the empty patch would do.
 func Narrow(v index.View, o, stored *index.Object, options Options) Narrowing {
 	key := v.LabelKey()
 	if o.Selector == nil || o.Idle || authored(o, stored, index.Narrow, key) {
 		return Narrowing{}
 	}
-	n := narrower{view: v, key: key, object: o, stored: stored, written: o.Selector.Without(key), release: o.Claimed}
-	if stored != nil && stored.Added.Has(index.Narrow) {
-		n.mark = stored.Mark
-		n.release = cmp.Or(n.release, release.Named(n.mark))
-	}
-	if !n.release.Known() || n.written.Empty() || n.mark == "" && !options.Add && !o.Added.Has(index.Narrow) {
+	n := narrower{view: v, key: key, object: o, written: o.Selector.Without(key), release: o.Claimed}
+	n.recall(stored)
+	if !n.release.Known() || n.written.Empty() {
 		return Narrowing{}
 	}
-	return n.decide()
+	f := facts.Of(o)
+	mayAdd := options.Add && !f.Compared && !f.Contested
+	if n.mark == "" && !mayAdd && !o.Added.Has(index.Narrow) {
+		return Narrowing{}
+	}
+	unwanted := f.Contested && f.PutBack
+	if o.ShareWith != "" || unwanted || namesRelease(v, o, n.written, n.release) {
+		return n.asWritten()
+	}
+	switch s := n.survey(); {
+	case n.mark != "" && !n.rewritten:
+		return n.keep(s)
+	case n.mark != "":
+		return n.rewrite(s)
+	case stored == nil || stored.Selector == nil || stored.Idle:
+		return n.create(s)
+	default:
+		return n.tighten(s)
+	}
+}
+
+// namesRelease reports whether a selector already settles whose pods it wants.
+func namesRelease(v index.View, o *index.Object, written index.Selector, r release.Release) bool {
+	return v.NamesRelease(written, r.Value) || namesOwn(v, o, written)
+}
+
+// namesOwn reports whether a selector demands one of the names that o's release goes by.
+func namesOwn(v index.View, o *index.Object, written index.Selector) bool {
+	alias := facts.In(v).Alias(o.Claimed.Value, o.Source, facts.Of(o).Also)
+	for value := range written.Releases() {
+		if value != "" && (value == o.Claimed.Value || value == alias) {
+			return true
+		}
+	}
+	return false
 }
 
 type narrower struct {
-	view           index.View
-	key            string
-	object, stored *index.Object
-	written        index.Selector
-	release        release.Release
-	// mark is the value that the stored selector is narrowed with, if it is.
-	mark string
+	view    index.View
+	key     string
+	object  *index.Object
+	written index.Selector
+	release release.Release
+	// mark is the value that the selector is narrowed with so far, if it is, and rewritten says
+	// whether the author is now changing it.
+	mark      string
+	rewritten bool
 }
 
-// decide is the table: the first row that fits decides.
-func (n narrower) decide() Narrowing {
-	if n.object.ShareWith != "" || n.view.NamesRelease(n.written, n.release.Value) {
-		return n.asWritten()
-	}
-	kept := slices.Collect(n.view.Kept(n.written, n.release.Value, n.mark))
-	label := index.Label{Key: n.key, Value: n.value(kept)}
-	var ownLack, unownedLack, ownLive bool
-	for _, e := range kept {
-		switch has := e.Pods.Has(label); {
-		case has:
-			ownLive = ownLive || e.Kind == index.Pod
-		case e.Release.Known():
-			ownLack = true
-		default:
-			unownedLack = true
+// recall finds the narrowing so far. A replacement inherits that of the object whose place it
+// takes, which the watch may or may not have reported gone.
+func (n *narrower) recall(stored *index.Object) {
+	o := n.object
+	if stored != nil {
+		if stored.Added.Has(index.Narrow) {
+			n.mark, n.rewritten = stored.Mark, !n.written.Equal(stored.Written(n.key))
+			n.release = cmp.Or(n.release, release.Named(n.mark))
 		}
+		return
 	}
+	before := facts.In(n.view).Predecessor(facts.Name{Kind: o.Kind.Name, Name: o.Name, Release: n.release.Value})
+	if e := n.view.Stored().Get(o.Kind, o.Name); e != nil && e.Added.Has(index.Narrow) && e.Release == n.release {
+		before = facts.Departed{Mark: e.Mark, Written: e.Written(n.key).String()}
+	}
+	if before.Mark != "" && before.Written == n.written.String() && !facts.Of(o).Compared {
+		n.mark = before.Mark
+	}
+}
 
-	narrowed, asStored := Narrowing{Value: label.Value}, Narrowing{Value: n.mark}
+// create narrows a new selector at once, since Helm sends Services ahead of their pods. On a
+// guess it does not: the pods that follow may well name their release differently.
+func (n narrower) create(s survey) Narrowing {
 	switch {
-	case n.mark != "" && ownLive && !ownLack:
-		return narrowed
-	case ownLack || unownedLack:
-		return n.asWritten()
-	case n.takesLastEndpoint(label):
-		return asStored
-	case len(kept) > 0:
-		return narrowed
-	case n.stored != nil && (n.mark == "" || !n.rewritten()):
-		return asStored
+	case s.ownLack || s.unownedLack:
+		return Narrowing{}
+	case n.object.Added.Has(index.Narrow):
+		return s.narrowed // It came narrowed, so its author knows.
+	case !s.own && facts.Of(n.object).Guessed:
+		return Narrowing{}
+	default:
+		return n.withWarning(s)
 	}
-	if n.stored == nil && n.object.Added.Has(index.Narrow) {
-		return narrowed // It came narrowed, so its author knows.
-	}
-	if other := n.foreign(); other != nil {
-		narrowed.Warning = fmt.Sprintf("%s (release %s) is narrowed to %s, and so will not select the pods of %s (release %s). "+
-			"If it is meant to, annotate it with %s=%s.",
-			n.object.Ref, n.release, label, other.Ref, other.Release, index.ShareWithAnnotation, other.Release.Value)
-	}
-	return narrowed
 }
 
-// value returns the label value to narrow with. After a move to another
-// release, the pods to keep may all carry a value that is not the selector's.
-func (n narrower) value(kept []*index.Entry) string {
-	usual := cmp.Or(n.mark, n.release.Value)
-	if len(kept) == 0 {
-		return usual
+// tighten narrows a stored selector only when its release is at rest and serving. Half-way
+// through a rollout nobody knows which pods will be left, and with no ready pod of its own, the
+// pods that it would lose may be all that it has.
+func (n narrower) tighten(s survey) Narrowing {
+	if s.ownLack || s.unownedLack || s.restless || !s.serving {
+		return Narrowing{}
 	}
-	value, _ := kept[0].Pods.Get(n.key)
-	if value == usual || value == "" || value != n.release.Value && n.mark != "" {
-		return usual
+	return s.narrowed
+}
+
+// keep takes a narrowing back if it costs the selector pods that it must have.
+func (n narrower) keep(s survey) Narrowing {
+	starved := s.unownedLack && !s.serving
+	switch {
+	case s.ownLack || starved:
+		return n.asWritten()
+	case !s.own && n.restsOnAGuess():
+		return Narrowing{}
+	default:
+		return s.narrowed
 	}
-	for _, e := range kept {
-		if !e.Pods.Has(index.Label{Key: n.key, Value: value}) || !e.Marked && value != n.release.Value {
-			return usual
-		}
+}
+
+// rewrite judges a narrowed selector that its author is changing. If narrowed it would lose all
+// its pods, as in a cut-over to another release, it goes through as written for the rules to judge.
+func (n narrower) rewrite(s survey) Narrowing {
+	starved := s.unownedLack && !s.serving
+	emptied := !s.wanted && n.matchesAPod()
+	guessed := !s.own && facts.Of(n.object).Guessed
+	if s.ownLack || starved || emptied || guessed {
+		return Narrowing{}
 	}
-	return value
+	return n.withWarning(s)
+}
+
+// withWarning narrows, and says so if that leaves only other releases' pods behind.
+func (n narrower) withWarning(s survey) Narrowing {
+	if s.wanted {
+		return s.narrowed
+	}
+	for other := range n.foreign {
+		s.narrowed.Warning = fmt.Sprintf("%s (release %s) is narrowed to %s=%s, and so will not select the pods of %s (release %s). "+
+			"If it is meant to, annotate it with %s=%s.",
+			n.object.Ref, n.release, n.key, s.narrowed.Value, other.Ref, other.Release, index.ShareWithAnnotation, other.Release.Value)
+		break
+	}
+	return s.narrowed
 }
 
 // asWritten gives the author's selector, unless that would take a narrowing
 // back and reach another release. A selector that its author is changing goes
 // through, for the rules to judge: narrowed, it might be left with no pods.
 func (n narrower) asWritten() Narrowing {
-	if n.mark == "" || n.rewritten() {
+	if n.mark == "" || n.rewritten {
 		return Narrowing{}
 	}
-	other := n.foreign()
-	if other == nil {
-		return Narrowing{}
+	for other := range n.foreign {
+		return Narrowing{Value: n.mark, Warning: fmt.Sprintf(
+			"%s (release %s) stays narrowed to %s=%s and selects no pods that lack this label, because as written it would also "+
+				"select the pods of %s (release %s). Give its own pods the label, or add %s to its annotation %s.",
+			n.object.Ref, n.release, n.key, n.mark, other.Ref, other.Release, other.Release.Value, index.ShareWithAnnotation)}
 	}
-	return Narrowing{Value: n.mark, Warning: fmt.Sprintf(
-		"%s (release %s) stays narrowed to %s=%s and selects no pods that lack this label, because as written it would also "+
-			"select the pods of %s (release %s). Give its own pods the label, or add %s to its annotation %s.",
-		n.object.Ref, n.release, n.key, n.mark, other.Ref, other.Release, other.Release.Value, index.ShareWithAnnotation)}
-}
-
-// rewritten reports whether the author is changing a narrowed selector.
-func (n narrower) rewritten() bool { return !n.written.Equal(n.stored.Written(n.key)) }
-
-// foreign returns the owner of some pods of another release that the author's
-// selector matches and is not meant to, or nil.
-func (n narrower) foreign() *index.Entry {
-	for e := range n.view.Matching(n.written) {
-		marked := e.Marked && e.Pods.Has(index.Label{Key: n.key, Value: n.mark})
-		if e.Release.Known() && e.Release.Value != n.release.Value && !marked && !n.object.Shares(e.Release) {
-			return n.view.Root(e)
-		}
-	}
-	return nil
-}
-
-func (n narrower) takesLastEndpoint(label index.Label) bool {
-	if n.object.Kind != index.Service || n.stored == nil || n.stored.Selector == nil || n.stored.Idle {
-		return false
-	}
-	return !n.serves(n.written.With(label), n.object) && n.serves(*n.stored.Selector, n.stored)
-}
-
-// serves reports whether a Service would have a ready endpoint with selector s.
-func (n narrower) serves(s index.Selector, service *index.Object) bool {
-	for e := range n.view.Matching(s) {
-		if e.Kind == index.Pod && (e.Ready || service.UnreadyEndpoints) {
-			return true
-		}
-	}
-	return false
+	return Narrowing{}
 }

@@ -31,9 +31,10 @@ type Edit struct {
 func (e Edit) String() string {
 	place := "the selector"
 	if e.Place == index.Stamp {
-		if place = "the pod template"; e.Object.Kind == index.Pod {
-			place = "the labels"
-		}
+		place = "the pod template"
+	}
+	if e.Object.Kind == index.Pod {
+		place = "the labels"
 	}
 	verb := [...]string{Add: "adds %s to", Restore: "keeps %s in", Remove: "removes %s from"}[e.Action]
 	return fmt.Sprintf("berth "+verb+" %s of %s (%s).", e.Label, place, e.Object, e.Place)
@@ -43,7 +44,7 @@ func (e Edit) String() string {
 func (p plan) apply(w Write, key string) Result {
 	doc := w.New
 	b := builder{doc: doc}
-	result := Result{Warnings: p.warnings}
+	result := Result{Warnings: p.warnings, Added: p.places}
 	for _, place := range [...]index.Changes{index.Stamp, index.Pin, index.Narrow} {
 		path := doc.Kind.MatchLabelsPath()
 		if place == index.Stamp {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/internal/engine/podtemplate"
 	"github.com/berth-project/berth/pkg/index"
 )
@@ -24,35 +25,59 @@ func planWorkload(v index.View, write Write, o Options) plan {
 	w := workload{Write: write, Options: o, view: v, key: v.LabelKey()}
 	doc := w.New
 	if doc.Selector != nil {
-		if w.written = *doc.Selector; doc.ImpliedSelector || !authored(doc.Object, w.stored(), index.Pin, w.key) {
-			w.written = w.written.Without(w.key)
-		}
+		w.written = *doc.Selector
+	}
+	if doc.ImpliedSelector || !authored(doc.Object, w.stored(), index.Pin, w.key) {
+		w.written = w.written.Without(w.key)
 	}
 
-	var p plan
-	if authored(doc.Object, w.stored(), index.Stamp, w.key) {
-		p.value, _ = doc.Pods.Get(w.key)
-	} else if p.value = w.stamp(); p.value != "" {
-		p.places = index.Stamp
-	}
-
-	if w.Stored != nil {
+	p, running := w.planStamp()
+	switch {
+	case w.Stored != nil:
 		if value, ok := w.keptPin(p.value); ok {
 			p.places, p.value = p.places|index.Pin, value
 		}
-		return p
-	}
-	if p.value != "" && doc.Selector != nil && v.Adopts(doc.Object, w.written, index.Label{Key: w.key, Value: p.value}) {
-		return plan{places: doc.Added, value: doc.Mark}
-	}
-	if w.pins(p) {
+	case p.value != "" && doc.Selector != nil && v.Adopts(doc.Object, w.written, index.Label{Key: w.key, Value: p.value}):
+		// Pinned it would not take its orphans back, and stamped it would replace them.
+		if !running {
+			return plan{places: doc.Added, value: doc.Mark}
+		}
+	case w.pins(p):
 		p.places |= index.Pin
 	}
-	if p.places.Has(index.Stamp) && w.key == index.DefaultLabelKey && w.scraped() {
+	_, had := labelAt(w.stored(), index.Stamp, w.key)
+	if p.places.Has(index.Stamp) && !had && w.key == index.DefaultLabelKey && w.scraped() {
 		p.warnings = []string{fmt.Sprintf("%s is scraped by Prometheus and gets the pod label %s=%s. Where pod labels are "+
 			"copied onto series, that replaces the target's address; berth's --label-key chooses another key.", doc.Ref, w.key, p.value)}
 	}
 	return p
+}
+
+// planStamp also reports whether the template is that of a revision whose pods run.
+func (w workload) planStamp() (p plan, running bool) {
+	if authored(w.New.Object, w.stored(), index.Stamp, w.key) {
+		p.value, _ = w.New.Pods.Get(w.key)
+		return p, false
+	}
+	p.value, running = w.revisionsStamp()
+	if !running {
+		p.value = w.stamp()
+	}
+	if p.value != "" {
+		p.places = index.Stamp
+	}
+	return p, running
+}
+
+// revisionsStamp returns the label's value in the running revision that the write goes back to.
+// With any other, a rollback would replace the healthy pods that it is meant to keep.
+func (w workload) revisionsStamp() (value string, found bool) {
+	for _, template := range w.Revisions {
+		if !podtemplate.Differ(w.New.JSON(w.New.Kind.Template), template, w.key, "pod-template-hash", "rollouts-pod-template-hash") {
+			return gjson.Get(template, "metadata.labels."+gjson.Escape(w.key)).Str, true
+		}
+	}
+	return "", false
 }
 
 // stamp returns the value to stamp the template with, or "". A stored template
@@ -66,7 +91,8 @@ func (w workload) stamp() string {
 	if value, ok := labelAt(w.stored(), index.Stamp, w.key); ok && (w.Stored.Added != 0 || value == doc.Claimed.Value) {
 		return value
 	}
-	if !doc.Claimed.Known() || w.written.Mentions(w.key) && !w.written.Matches(doc.Pods.With(index.Label{Key: w.key, Value: doc.Claimed.Value})) {
+	excluded := w.written.Mentions(w.key) && !w.written.Matches(doc.Pods.With(index.Label{Key: w.key, Value: doc.Claimed.Value}))
+	if !doc.Claimed.Known() || excluded || facts.Of(doc).Compared {
 		return ""
 	}
 	if w.Stored != nil && (doc.Kind.FixedTemplate || !w.templateChanges()) {
@@ -81,16 +107,19 @@ func (w workload) stamp() string {
 	return ""
 }
 
-// pins reports whether a new workload's selector gets the label.
+// pins reports whether a new workload's selector gets the label. That cannot be undone, so it is
+// never done on a guess.
 func (w workload) pins(p plan) bool {
 	doc := w.New
 	if doc.Kind.Batch || doc.ImpliedSelector || w.written.Empty() || w.written.Mentions(w.key) {
 		return false
 	}
-	if p.value == "" || !p.places.Has(index.Stamp) && p.value != doc.Claimed.Value {
+	labelled := p.places.Has(index.Stamp) || p.value == doc.Claimed.Value
+	if p.value == "" || !labelled || namesOwn(w.view, doc.Object, w.written) {
 		return false
 	}
-	return (w.Add && w.Pin || doc.Added.Has(index.Pin)) && !slices.Contains(slices.Collect(w.written.Releases()), doc.Claimed.Value)
+	mayPin := w.Add && w.Pin && !facts.Of(doc).Guessed && !facts.Of(doc).Compared
+	return mayPin || doc.Added.Has(index.Pin)
 }
 
 // keptPin returns the pin that the stored selector has. One that berth has no
@@ -100,7 +129,8 @@ func (w workload) keptPin(stamp string) (string, bool) {
 	if !ok || w.New.Selector == nil || w.New.ImpliedSelector || authored(w.New.Object, w.stored(), index.Pin, w.key) {
 		return "", false
 	}
-	return value, w.Stored.Added.Has(index.Pin) || value == stamp && (w.New.Kind.FixedSelector || w.New.Added.Has(index.Pin))
+	needed := value == stamp && (w.New.Kind.FixedSelector || w.New.Added.Has(index.Pin))
+	return value, needed || w.Stored.Added.Has(index.Pin)
 }
 
 func (w workload) templateChanges() bool {

@@ -1,6 +1,9 @@
 package release
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // The annotations and labels that name a release.
 const (
@@ -10,6 +13,9 @@ const (
 	InstanceLabel  = "app.kubernetes.io/instance"
 	Helm2Label     = "release"
 	HeritageLabel  = "heritage"
+	ManagedByLabel = "app.kubernetes.io/managed-by"
+	FluxLabel      = "kustomize.toolkit.fluxcd.io/name"
+	ApplySetLabel  = "applyset.kubernetes.io/part-of"
 )
 
 // Source is how an object names its release.
@@ -21,7 +27,7 @@ const (
 	FromAnnotation        // berth.dev/release
 	FromHelm              // meta.helm.sh/release-name
 	FromArgoCD            // argocd.argoproj.io/tracking-id
-	FromLabels            // app.kubernetes.io/instance, or release beside heritage
+	FromLabels            // a label that a tool or a chart sets
 	FromOwnLabel          // berth's label in the pod template or the selector
 )
 
@@ -37,9 +43,47 @@ type Claims struct {
 
 	// OwnLabel is the value of berth's label in the pod template or selector.
 	OwnLabel string
+
+	ManagedBy, Flux, ApplySet string
+	// GenerateName is metadata.generateName.
+	GenerateName string
 }
 
-// Release returns the release that the strongest claim names.
+// Identity is whose an object is, and how sure that is.
+type Identity struct {
+	Release
+	Source Source
+	// Guessed is true if only a label names the release that people also use for other things.
+	Guessed bool
+	// Also is the object's second name, if it carries both Argo CD's and Helm's.
+	Also Release
+}
+
+// Identify returns the release that the object declares or, failing that, the best guess.
+func (c Claims) Identify() Identity {
+	sure := c
+	if c.ManagedBy != "Helm" {
+		sure.Instance = ""
+	}
+	var id Identity
+	id.Release, id.Source = sure.Release()
+	switch id.Source {
+	case FromHelm:
+		id.Also = Named(c.application())
+	case FromArgoCD:
+		sure.TrackingID, sure.OwnLabel = "", ""
+		chart, _ := sure.Release()
+		id.Also = cmp.Or(chart, Named(c.Instance))
+	case Unowned:
+		if guess := Named(cmp.Or(c.Instance, c.Flux, c.ApplySet)); guess.Known() {
+			return Identity{Release: guess, Source: FromLabels, Guessed: true}
+		}
+	}
+	return id
+}
+
+// Release returns the release that the strongest claim names. It takes app.kubernetes.io/instance
+// at its word, which Identify does only if Helm set it.
 func (c Claims) Release() (Release, Source) {
 	labelled := c.Instance
 	if labelled == "" && c.Heritage != "" {
@@ -59,11 +103,14 @@ func (c Claims) Release() (Release, Source) {
 	return Release{}, Unowned
 }
 
-// application reads a tracking id, <app>:<group>/<Kind>:<namespace>/<name>.
+// application reads a tracking id, <app>:<group>/<Kind>:<namespace>/<name>. Argo CD writes
+// that of a hook before it has made up the hook's name.
 func (c Claims) application() string {
-	app, object, ok := strings.Cut(c.TrackingID, ":")
-	if !ok || object != c.Group+"/"+c.Kind+":"+c.Namespace+"/"+c.Name {
-		return ""
+	app, object, _ := strings.Cut(c.TrackingID, ":")
+	name, here := strings.CutPrefix(object, c.Group+"/"+c.Kind+":"+c.Namespace+"/")
+	unnamed := c.GenerateName != "" && strings.HasPrefix(c.GenerateName, name)
+	if here && (name == c.Name || unnamed) {
+		return app
 	}
-	return app
+	return ""
 }

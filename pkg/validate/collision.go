@@ -40,33 +40,34 @@ type judge struct {
 	// remedies holds the advice for the selecting objects that were already
 	// described, which is the same for every release that they reach.
 	remedies map[*index.Entry][]Fix
+	// reaching holds the releases that were found to reach another.
+	reaching map[reachedBy]map[string]bool
 }
 
 func newJudge(v index.View, p Policy) *judge { return &judge{view: v, key: v.LabelKey(), policy: p} }
 
-// level lets a budget with an empty selector pass: it is meant for every pod.
 func (j *judge) level(c collision) Level {
-	return j.policy.Level(c.rule(), c.added && !c.lenient && !c.selector.Selector.Empty())
+	return j.policy.Level(c.rule(), c.added && !c.lenient && j.certain(c.selector, c.pods))
 }
 
-// crosses reports whether a selector that matches pods must not. created is the
-// one of the two that is being created, if any.
-//
-// Objects that berth gave the same label value belong together, so that a
-// release can be renamed one object at a time. But a new object that has the
-// value by its own name is another install under a name that was given up.
-func (j *judge) crosses(selector, pods, created *index.Entry) bool {
+// crosses reports whether a selector that matches pods must not. Objects that berth gave the same
+// label value belong together, so that a release can be renamed one object at a time, unless the
+// write is an intruder's.
+func (j *judge) crosses(selector, pods *index.Entry, intrudes bool) bool {
 	if selector.Release.Value == pods.Release.Value || selector.Shares(pods.Release) {
 		return false
 	}
-	return !selector.Akin(pods, j.key) || created != nil && created.Mark == created.Release.Value
+	return intrudes || !selector.Akin(pods, j.key)
 }
 
-func createdOf(e *index.Entry, stored *index.Object) *index.Entry {
-	if stored != nil {
-		return nil
+// intrudes reports whether writing e brings it together with other for the first time, where one
+// of the two is a fresh install under a name that the other's release has given up.
+func intrudes(e *index.Entry, stored *index.Object, other *index.Entry, matched bool) bool {
+	if stored == nil {
+		return e.Mark == e.Release.Value
 	}
-	return e
+	renaming := stored.Claimed.Value != e.Claimed.Value
+	return !matched && !renaming && (e.Mark == e.Release.Value || e.Mark == other.Release.Value)
 }
 
 // grouping names the group that pods belong to. Each group makes one collision.
@@ -91,7 +92,8 @@ func (j *judge) selectorSide(e *index.Entry, stored *index.Object, groupOf group
 	}
 	reached := map[string]*index.Entry{}
 	for pods := range j.view.Matching(*e.Selector) {
-		if !j.crosses(e, pods, createdOf(e, stored)) || j.view.Root(pods).Ref == e.Ref {
+		matched := stored != nil && stored.Selector != nil && stored.Selector.Matches(pods.Pods)
+		if !j.crosses(e, pods, intrudes(e, stored, pods, matched)) || j.view.Root(pods).Ref == e.Ref {
 			continue
 		}
 		group := groupOf(pods)
@@ -121,11 +123,12 @@ func (j *judge) podSide(e *index.Entry, stored *index.Object) []collision {
 	}
 	var reaching map[index.Ref]collision
 	for selector := range j.view.Selecting(e.Pods) {
-		if selector.Ref == e.Ref || !j.crosses(selector, e, createdOf(e, stored)) {
+		matched := stored != nil && stored.HasPods && selector.Selector.Matches(stored.Pods)
+		if selector.Ref == e.Ref || !j.crosses(selector, e, intrudes(e, stored, selector, matched)) {
 			continue
 		}
-		present := stored != nil && !stored.Idle && stored.HasPods && selector.Selector.Matches(stored.Pods) ||
-			j.reaches(*selector.Selector, e.Release.Value)
+		present := matched && !stored.Idle
+		present = present || j.reaches(*selector.Selector, e.Release.Value)
 		if reaching == nil {
 			reaching = map[index.Ref]collision{}
 		}
@@ -133,7 +136,7 @@ func (j *judge) podSide(e *index.Entry, stored *index.Object) []collision {
 		if known, ok := reaching[selector.Ref]; !ok || !known.added {
 			reaching[selector.Ref] = collision{
 				selector: selector, pods: e, other: selector, added: !present, present: present,
-				lenient: selector.Kind.Role == index.RoleWorkload,
+				lenient: selector.Kind.Role == index.RoleWorkload || j.awaitsItsPods(selector),
 			}
 		}
 	}

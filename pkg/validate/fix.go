@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/release"
 )
@@ -18,6 +19,12 @@ func (j *judge) fixes(c collision, root *index.Entry) []Fix {
 		return []Fix{giveRelease(s, root)}
 	case s.Akin(c.pods, j.key):
 		return []Fix{{Text: fmt.Sprintf("choose another release name: a release that was renamed keeps its label %s=%s, so that name is taken", j.key, s.Mark)}}
+	case s.Owner == nil && j.mayBeItsOwn(s, c.pods):
+		whose := index.Label{Key: release.Annotation, Value: s.Release.Value}
+		return []Fix{
+			annotate(fmt.Sprintf("if %s is part of release %s, annotate", root.Ref, s.Release), whose),
+			{Text: "give the selector a label that only its own pods have"},
+		}
 	case s.Owner != nil:
 		controller := fmt.Sprintf("its controller, %s %q,", clip(s.Owner.Kind), clip(s.Owner.Name))
 		return []Fix{{Text: "give the pods other labels"}, annotate("have "+controller+" annotate", shareWith(s, c.pods))}
@@ -103,7 +110,8 @@ func (j *judge) confine(c collision) []Fix {
 
 // narrowable reports whether berth narrows s once its pods have the label.
 func (j *judge) narrowable(s *index.Entry) bool {
-	return j.policy.Mode == ModeEnforce && s.Kind.Narrowable() && s.ShareWith == "" &&
+	leftAlone := facts.Of(s).Compared || facts.Of(s).Contested
+	return j.policy.Mode == ModeEnforce && !leftAlone && s.Kind.Narrowable() && s.ShareWith == "" &&
 		!s.Selector.Empty() && !j.view.NamesRelease(*s.Selector, s.Release.Value)
 }
 

@@ -3,6 +3,7 @@ package validate
 import (
 	"fmt"
 
+	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/pkg/index"
 )
 
@@ -13,6 +14,9 @@ func Label(v index.View, o, stored *index.Object, p Policy) (Finding, bool) {
 	key := v.LabelKey()
 	value, ok := o.Pods.Get(key)
 	if !ok || o.Owner != nil || !o.Claimed.Known() || value == o.Claimed.Value {
+		return Finding{}, false
+	}
+	if alias := facts.In(v).Alias(o.Claimed.Value, o.Source, facts.Of(o).Also); alias != "" && alias == value {
 		return Finding{}, false
 	}
 	label := index.Label{Key: key, Value: value}

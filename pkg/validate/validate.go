@@ -20,7 +20,13 @@ func Write(v index.View, o, stored *index.Object, p Policy) Report {
 	}
 	j := newJudge(v, p)
 	e := index.NewEntry(o)
-	report := j.report(slices.Concat(j.selectorSide(e, stored, byRelease), j.podSide(e, stored)))
+	collisions := slices.Concat(j.selectorSide(e, stored, byRelease), j.podSide(e, stored))
+	for i, c := range collisions {
+		if j.level(c) == Enforce && j.existed(c, e, stored == nil) {
+			collisions[i].added = false
+		}
+	}
+	report := j.report(collisions)
 	if f, ok := Label(v, o, stored, p); ok {
 		if f.Level == Enforce {
 			report.Findings = slices.Insert(report.Findings, 0, f)

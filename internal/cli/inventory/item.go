@@ -65,6 +65,7 @@ func checkSpelling(o *manifest.Object) error {
 func (item *Item) Assign(r release.Release) {
 	if r.Known() && item.Owner == nil && item.Source != release.FromAnnotation {
 		item.Claimed, item.Source = r, release.FromHelm
+		facts.Of(item).Guessed, facts.Of(item).Also = false, ""
 	}
 }
 

@@ -1,14 +1,53 @@
-// Package facts holds what pkg/index and the rules share, but berth does not want to export.
 package facts
 
-// TwinMark, in an object's name, opens a suffix that keeps it apart from a manifest of the same
-// name. Nothing that users read shows the suffix.
-const TwinMark = "\x00"
+import (
+	"strings"
 
-// FieldError is what index.Parse finds wrong with a field.
-type FieldError struct {
-	// Path is the field's dotted path, and Problem the rest of a sentence that begins with it.
-	Path, Problem string
+	"github.com/tidwall/gjson"
+)
+
+// Moving reports whether a workload of a kind may yet make pods from an earlier template.
+func Moving(kind string, metadata, spec, status gjson.Result) bool {
+	observed := status.Get("observedGeneration")
+	if observed.Exists() && observed.Int() < metadata.Get("generation").Int() {
+		return true
+	}
+	differ := func(a, b string) bool { return status.Get(a).Raw != status.Get(b).Raw }
+	switch kind {
+	case "Deployment":
+		return spec.Get("paused").Bool() || differ("replicas", "updatedReplicas")
+	case "Rollout":
+		return spec.Get("paused").Bool() || differ("stableRS", "currentPodHash")
+	case "StatefulSet":
+		// OnDelete makes every pod from the latest template, and may never record that it is done.
+		return differ("currentRevision", "updateRevision") && spec.Get("updateStrategy.type").Str != "OnDelete"
+	case "DaemonSet":
+		return differ("desiredNumberScheduled", "updatedNumberScheduled")
+	default:
+		return false
+	}
 }
 
-func (e *FieldError) Error() string { return e.Path + e.Problem }
+// Compared reports whether Terraform's Kubernetes provider has an object in its state. Its typed
+// resources write as HashiCorp. kubernetes_manifest applies as Terraform, but so do the resources
+// that only add a label or a variable to another tool's object.
+func Compared(managedFields gjson.Result, selects bool) bool {
+	if !strings.Contains(managedFields.Raw, `"HashiCorp"`) && !strings.Contains(managedFields.Raw, `"Terraform"`) {
+		return false
+	}
+	whole := "fieldsV1.f:spec"
+	if selects {
+		whole += ".f:selector"
+	}
+	for _, entry := range managedFields.ForEach {
+		switch entry.Get("manager").Str {
+		case "HashiCorp":
+			return true
+		case "Terraform":
+			if entry.Get(whole).Exists() {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -35,7 +35,9 @@ type Cluster struct {
 	Mode   func(ctx context.Context, namespace string) (validate.Mode, string)
 	OnMode func(fn func(namespace string))
 	// Touch sends the empty patch, and returns the object after it, or nil if it is gone.
-	Touch  func(context.Context, index.Witness) (*index.Object, error)
+	Touch func(context.Context, index.Witness) (*index.Object, error)
+	// Label adds a label to a Pod.
+	Label  func(context.Context, index.Ref, index.Label) error
 	Events corev1.EventsGetter
 }
 

@@ -20,8 +20,9 @@ type memo struct {
 	collisions map[validate.Rule]int
 	// due holds when each problem is to be reported; the zero time if it has been.
 	due map[problem]time.Time
-	// patchAfter is set while patches fail or change nothing.
+	// patchAfter is set while a patch is put off: it is in no hurry, or patches fail or change nothing.
 	patchAfter time.Time
+	unhurried  bool
 }
 
 func (t *term) reconcile(ctx context.Context, ref index.Ref) error {
@@ -41,7 +42,7 @@ func (t *term) reconcile(ctx context.Context, ref index.Ref) error {
 	if changed {
 		return nil // The change brings the object back, and may have ended its problems.
 	}
-	reportErr := t.report(ctx, found, &m)
+	reportErr := errors.Join(t.label(ctx, found.Selector), t.report(ctx, found, &m))
 	if reportErr != nil {
 		t.retry(ref)
 	} else if m.patchAfter.IsZero() {
@@ -65,9 +66,16 @@ func (t *term) inspect(ctx context.Context, ref index.Ref) (found engine.Inspect
 // the object's pods bring it back.
 func (t *term) adjust(ctx context.Context, s *engine.Selector, m *memo) (changed bool, err error) {
 	if s.Want == s.Have {
-		m.patchAfter = time.Time{}
+		m.patchAfter, m.unhurried = time.Time{}, false
 		return false, nil
 	}
+	switch {
+	case s.Unhurried && !m.unhurried:
+		m.patchAfter = time.Now().Add(noPodsGrace)
+	case m.unhurried && !s.Unhurried:
+		m.patchAfter = time.Time{}
+	}
+	m.unhurried = s.Unhurried
 	if wait := time.Until(m.patchAfter); wait > 0 {
 		t.queue.AddAfter(s.Ref, wait)
 		return false, nil
@@ -99,10 +107,23 @@ func (t *term) touch(ctx context.Context, s *engine.Selector) error {
 	reason, message := reasonNarrowed, fmt.Sprintf("Added %s=%s to the selector, now that all the pods to keep have that label.", key, to)
 	if to == "" {
 		reason, message = reasonWidened, fmt.Sprintf("Removed %s=%s from the selector, so that it selects the pods that it was written for.", key, s.Have)
+	} else if advice := engine.ArgoAdvice(after); advice != "" {
+		message += " " + advice
 	}
 	slog.Info("changed a selector", "namespace", after.Namespace, "kind", after.Kind.Name, "name", after.Name, "change", reason)
 	if err := t.event(ctx, after, corev1.EventTypeNormal, reason, message); err != nil {
 		slog.Warn("cannot record an Event", "namespace", after.Namespace, "object", after.String(), "error", err)
+	}
+	return nil
+}
+
+// label brings a selector's own Pods behind it. Pods that share an entry take a turn each.
+func (t *term) label(ctx context.Context, s *engine.Selector) error {
+	for _, pod := range s.Unlabelled {
+		if err := t.Cluster.Label(ctx, pod, index.Label{Key: t.Policy.LabelKey, Value: s.Have}); err != nil {
+			return fmt.Errorf("labelling %s: %w", pod, err)
+		}
+		slog.Info("labelled a Pod", "namespace", pod.Namespace, "name", pod.Name, "for", s.String())
 	}
 	return nil
 }
