@@ -20,6 +20,9 @@ func TestNarrowingTable(t *testing.T) {
 	operated := fixture.New(index.Pod, "operated", "app=w").Operated().Ready(true)
 	budget := fixture.New(index.PodDisruptionBudget, "red", "").Of("red")
 	moved := old.Marked(index.Stamp, "old")
+	stopping := old.Pod("old").Set("metadata.deletionTimestamp", "2026-01-01T00:00:00Z")
+	guessed := fixture.New(index.Service, "red", "app=w").Labelled("app.kubernetes.io/instance=red")
+	bundled := fixture.New(index.Deployment, "manager", "app=w").Labelled("app.kubernetes.io/instance=manager").Marked(index.Stamp, "manager")
 	check(t, map[string]scenario{
 		"no selector":          {write: service.Set("spec.selector", nil), want: " /  / "},
 		"an empty budget":      {write: budget, want: " /  / "},
@@ -60,12 +63,25 @@ func TestNarrowingTable(t *testing.T) {
 		"nothing to keep, on create":    {write: service, want: narrow},
 		"the same, cutting others off": {write: service, among: running(blue), want: narrow,
 			warning: `will not select the pods of Deployment "blue" (release blue). If it is meant to, annotate it with berth.dev/share-with=blue.`},
-		"the same, narrowed beforehand": {write: narrowed, among: running(blue), want: narrow},
-		"rewritten to match only others": {write: service, stored: service.Selecting("app=v").Marked(index.Narrow, "red"), among: running(blue), want: narrow,
-			warning: `will not select the pods of Deployment "blue"`},
+		"the same, narrowed beforehand":    {write: narrowed, among: running(blue), want: narrow},
+		"rewritten to match only others":   {write: service, stored: service.Selecting("app=v").Marked(index.Narrow, "red"), among: running(blue), want: wide},
+		"the same, with its own at zero":   {write: service, stored: service.Selecting("app=v").Marked(index.Narrow, "red"), among: append(running(blue), red.Replicas(0)), want: wide},
+		"rewritten ahead of its pods":      {write: service, stored: service.Selecting("app=v").Marked(index.Narrow, "red"), want: narrow},
 		"rewritten to match an operator's": {write: service, stored: service.Selecting("app=v").Marked(index.Narrow, "red"), among: objects{operated, blue}, want: wide},
 		"nothing to keep, wide":            {write: service, stored: service, want: wide},
 		"nothing to keep, narrowed":        {write: service, stored: narrowed, want: narrow},
+
+		"an old pod that is stopping": {write: service, stored: service, among: append(running(red), stopping), want: wide},
+		"the same, once narrowed":     {write: service, stored: narrowed, among: append(running(red), stopping), want: narrow},
+		"a paused rollout":            {write: service, stored: service, among: running(red.Set("spec.paused", true)), want: wide},
+		"the same, pinned":            {write: service, stored: service, among: running(old.Marked(index.Stamp|index.Pin, "red").Set("spec.paused", true)), want: narrow},
+		"no pod at all":               {write: service, stored: service, among: objects{red}, want: wide},
+
+		"a guess, ahead of its pods":    {write: guessed, want: wide},
+		"a guess, with pods of its own": {write: guessed, among: objects{red, blue}, want: narrow},
+		"a guess that has only others":  {write: guessed, stored: guessed.Marked(index.Narrow, "red"), among: running(blue), want: wide},
+		"only guessed pods are left":    {write: service, stored: narrowed, among: running(bundled), want: wide},
+		"guessed pods beside its own":   {write: service, stored: narrowed, among: append(running(bundled), red), want: narrow},
 
 		"moved ahead of its pods": {write: service.Of("new"), stored: narrowed, among: running(red), want: narrow, warning: "moves from release red to release new"},
 		"new, for moved pods":     {write: service, among: running(moved), want: "app=w,instance=old /  / narrow"},

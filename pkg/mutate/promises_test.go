@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	merge "github.com/evanphx/json-patch/v5"
 
@@ -73,6 +74,7 @@ func (w *world) step(release string) {
 			}
 		}
 		delete(w.charts, release)
+		w.forget()
 	case action <= 2:
 		c.image = w.random.IntN(3) // an upgrade or a rollback
 		w.apply(release, c, false)
@@ -99,6 +101,7 @@ func (w *world) apply(release string, c chart, install bool) {
 		w.charts[release] = c
 	case install:
 		w.remove(service.UID())
+		w.forget()
 	default:
 		w.fail("an upgrade of %s was refused", release)
 	}
@@ -234,12 +237,12 @@ func (w *world) served(service *index.Document) bool {
 	})
 }
 
-// crossings lists, by brute force, each Service with each other release that it reaches.
+// crossings lists, by brute force, each two releases of which one has a Service that reaches the other.
 func (w *world) crossings() (pairs []string) {
 	for _, s := range w.parsed {
 		for _, p := range w.parsed {
 			if other := w.releaseOf(p); s.Kind == index.Service && p.HasPods && other != "" && other != s.Name && s.Selector.Matches(p.Pods) {
-				pairs = append(pairs, s.Name+">"+other)
+				pairs = append(pairs, min(s.Name, other)+"+"+max(s.Name, other))
 			}
 		}
 	}
@@ -264,4 +267,10 @@ func (w *world) remove(uid string) {
 		delete(w.stored, uid)
 		delete(w.parsed, uid)
 	}
+}
+
+// forget lets so much time pass that the next install is no replacement.
+func (w *world) forget() {
+	w.index.Expire(time.Now())
+	w.index.Expire(time.Now().Add(time.Hour))
 }

@@ -41,6 +41,34 @@ func TestClaims(t *testing.T) {
 	}
 }
 
+func TestIdentify(t *testing.T) {
+	const tracking, hook = "app:batch/Job:shop/j", "app:batch/Job:shop/"
+	for want, c := range map[string]release.Claims{
+		"d guessed":       {Instance: "d", Flux: "f", ApplySet: "s"},
+		"f guessed":       {Flux: "f", ApplySet: "s"},
+		"s guessed":       {ApplySet: "s", TrackingID: hook},
+		"d":               {Instance: "d", ManagedBy: "Helm"},
+		"e":               {Instance: "d", ManagedBy: "kustomize", Helm2: "e", Heritage: "Helm"},
+		"own":             {Instance: "d", OwnLabel: "own"},
+		"app":             {TrackingID: hook, GenerateName: "j-"},
+		"shop, also app":  {Helm: "shop", TrackingID: tracking},
+		"app, also chart": {TrackingID: tracking, Instance: "chart", ManagedBy: "Helm"},
+	} {
+		c.Group, c.Kind, c.Namespace, c.Name = "batch", "Job", "shop", "j"
+		id := c.Identify()
+		got := id.Name
+		if id.Guessed {
+			got += " guessed"
+		}
+		if id.Also.Known() {
+			got += ", also " + id.Also.Name
+		}
+		if got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 // Clusters store these values in immutable selectors: they can never change.
 func TestLabelValuesAreStable(t *testing.T) {
 	for name, want := range map[string]string{

@@ -34,10 +34,11 @@ func handlers(ix *index.Index) *admission.Handlers {
 			Wait: inject.Options{Image: "wait:1", CPU: resource.MustParse("1"), Memory: resource.MustParse("1Gi")},
 		},
 		Cluster: admission.Cluster{
-			Synced:  func() error { return nil },
-			Mode:    func(context.Context, string) (validate.Mode, string) { return validate.ModeEnforce, "" },
-			Confirm: func(context.Context, index.Witness) error { return nil },
-			Expect:  func(*index.Kind) {},
+			Synced:   func() error { return nil },
+			Mode:     func(context.Context, string) (validate.Mode, string) { return validate.ModeEnforce, "" },
+			Confirm:  func(context.Context, index.Witness) error { return nil },
+			Revision: func(context.Context, string, string, string) ([]byte, error) { return nil, errors.New("not found") },
+			Expect:   func(*index.Kind) {},
 		},
 	}
 }

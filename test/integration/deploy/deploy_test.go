@@ -54,7 +54,7 @@ func TestEachWayOfDeploying(t *testing.T) {
 			blue.settles("app:1", "blue")
 			blue.isQuiet("app:1")
 			blue.upgradesAndRollsBack()
-			if pin := blue.read().deployment.Spec.Selector.MatchLabels["instance"]; pin != "blue" {
+			if pin := blue.read().deployment.Spec.Selector.MatchLabels["instance"]; (pin == "blue") == tool.guessed {
 				t.Errorf("the pin is %q", pin)
 			}
 

@@ -40,6 +40,8 @@ type tool struct {
 	// replaces is true if every write drops the annotations of controllers, and
 	// so starts a new generation with or without berth.
 	replaces bool
+	// guessed is true if identify only hints at the release.
+	guessed bool
 }
 
 func (a app) manifests(image string) string {
@@ -59,7 +61,10 @@ func (a app) manifests(image string) string {
 }
 
 func tools() map[string]tool {
-	instance := func(a app, o fixture.Object) fixture.Object { return o.Labelled(release.InstanceLabel + "=" + a.name) }
+	instance := func(a app, o fixture.Object) fixture.Object {
+		return o.Labelled(release.ManagedByLabel + "=Helm," + release.InstanceLabel + "=" + a.name)
+	}
+	guess := func(a app, o fixture.Object) fixture.Object { return o.Labelled(release.InstanceLabel + "=" + a.name) }
 	helm2 := func(a app, o fixture.Object) fixture.Object { return o.Labelled("heritage=Tiller,release=" + a.name) }
 	argo := func(a app, o fixture.Object) fixture.Object {
 		return o.Annotated(release.ArgoAnnotation, fmt.Sprintf("%s:%s/%s:%s/%s", a.name, o.Kind.Group, o.Kind.Name, a.Name, o.Name))
@@ -71,6 +76,7 @@ func tools() map[string]tool {
 		"apply":           {identify: instance, install: apply, upgrade: apply, drift: diff()},
 		"server-side":     {identify: instance, install: serverSide, upgrade: serverSide, drift: diff("--server-side")},
 		"replace":         {identify: instance, install: kubectl("create"), upgrade: kubectl("replace"), drift: diff(), replaces: true},
+		"guessed":         {identify: guess, install: apply, upgrade: apply, drift: diff(), guessed: true},
 		"helm2 labels":    {identify: helm2, install: apply, upgrade: apply, drift: diff()},
 		"argo annotation": {identify: argo, install: apply, upgrade: apply, drift: diff()},
 		"flux":            {identify: instance, install: fluxApply, upgrade: fluxApply, drift: fluxDrift},

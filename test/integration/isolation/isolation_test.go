@@ -188,4 +188,18 @@ func TestRolloutsAndFieldsThatBerthDoesNotKnow(t *testing.T) {
 	})
 	s.apply(fixture.Service("red", "app=x,rollouts-pod-template-hash=1").Named("old"))
 	s.is("service/old", narrowing, "")
+
+	// Its controller writes it back from Go types, and the author's apply then undoes that.
+	old := rollout.Named("old").Pods("app=x").Selecting("app=x")
+	s.kubectl("patch", "rollout/old", "--type=json", `--patch=[{"op":"add","path":"/spec/template/spec/containers/0/resources","value":{}}]`)
+	s.apply(old)
+	s.is("rollout/old", stamp, "")
+
+	for _, name := range []string{"left", "right"} {
+		s.apply(fixture.Service(name, "app=ref"), fixture.Deployment(name, "app=ref").Replicas(0),
+			fixture.New(index.Rollout, name, "app=ref").Of(name).Set("spec.template", nil).
+				Set("spec.workloadRef", map[string]string{"apiVersion": "apps/v1", "kind": "Deployment", "name": name}))
+		s.is("service/"+name, narrowing, name)
+		s.is("deployment/"+name, stamp, name)
+	}
 }

@@ -99,6 +99,8 @@ func TestARollbackInTheMiddleOfTheFirstRollout(t *testing.T) {
 	s.kubectl("rollout", "undo", "deployment/red")
 	s.stays("service/red", narrowing, "")
 	resume()
+	s.is("deployment/red", stamp, "")
+	s.kubectl("rollout", "restart", "deployment/red")
 	s.becomes("service/red", narrowing, "red")
 	s.serves("red", "red-")
 }

@@ -1,0 +1,123 @@
+//go:build integration
+
+package isolation_test
+
+import (
+	"encoding/json"
+	"slices"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/berth-project/berth/internal/testing/fixture"
+	"github.com/berth-project/berth/pkg/index"
+)
+
+func TestAReplacementBringsNothingNew(t *testing.T) {
+	t.Parallel()
+	for name, objects := range map[string][]fixture.Object{
+		"both ways": slices.Concat(release("red"), release("blue")),
+		"one way":   {fixture.Service("blue", "app=w"), fixture.Deployment("blue", "app=w,own=blue"), release("red")[1]},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := beforeBerth(t)
+			s.apply(objects...)
+			s.serves("blue", "blue-", "red-")
+			s.SetMode("enforce")
+			for _, o := range []fixture.Object{release("red")[1], release("blue")[0]} {
+				s.contains(s.Kubectl("replace", "--force", "-f", "-").Stdin(fixture.Manifests(o)).Must(t).Stderr, `Warning: Service "blue"`)
+			}
+			s.contains(s.apply(fixture.Service("blue", "app=w").Named("second")), `Warning: Service "second"`)
+			s.contains(s.refused(fixture.Deployment("green", "app=w")), `(release green)`)
+		})
+	}
+}
+
+// restore copies a namespace as Velero does: in its order, and with no owner or status.
+func (s shop) restore(from shop) {
+	for _, resource := range []string{"pods", "replicasets", "services", "controllerrevisions", "deployments,statefulsets"} {
+		var objects []fixture.Object
+		for _, item := range gjson.Get(from.kubectl("get", resource, "--output=json").Stdout, "items").Array() {
+			o := fixture.Object{JSON: []byte(item.Raw)}.Labelled("velero.io/restore-name=r1").In(s.Name).Set("status", nil)
+			for _, field := range []string{"metadata.uid", "metadata.resourceVersion", "metadata.ownerReferences", "spec.clusterIP", "spec.clusterIPs"} {
+				if item.Get(field).Exists() {
+					o = o.Set(field, nil)
+				}
+			}
+			objects = append(objects, o)
+		}
+		s.Kubectl("create", "-f", "-").Stdin(fixture.Manifests(objects...)).Must(s.t)
+	}
+}
+
+func TestARestoreGoesInUnchanged(t *testing.T) {
+	t.Parallel()
+	red := append(release("red"), fixture.New(index.StatefulSet, "red-db", "app=w,part=db").Of("red"))
+	for name, history := range map[string]func(shop){
+		"crossing": func(s shop) {
+			s.apply(append(release("blue"), red...)...)
+			s.SetMode("enforce")
+		},
+		"renamed": func(s shop) {
+			s.SetMode("enforce")
+			s.apply(append(release("blue"), red...)...)
+			s.apply(red[0].Of("pink"), red[1].Of("pink"), red[2].Of("pink"))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			from := beforeBerth(t)
+			history(from)
+			const ready, pods = "{.items[*].status.readyReplicas}", "{.items[*].metadata.name}"
+			from.becomes("deployments,statefulsets", ready, "1 1 1")
+			s := shop{cluster.Namespace(t), t}
+			s.restore(from)
+			s.becomes("deployments,statefulsets", ready, "1 1 1")
+			s.stays("pods", pods, from.get("pods", pods))
+			s.serves("red", from.Endpoints("red")...)
+		})
+	}
+}
+
+func TestAnotherManagerOfTheSameManifestHasNoConflict(t *testing.T) {
+	t.Parallel()
+	manifests := fixture.Manifests(append(release("red"), fixture.New(index.PodDisruptionBudget, "red", "app=w").Of("red"))...)
+	for name, first := range map[string][]string{"client-side": nil, "server-side": {"--server-side", "--field-manager=first"}} {
+		t.Run(name, func(t *testing.T) {
+			s := withBerth(t)
+			s.Apply(manifests, first...)
+			s.Apply(manifests, "--server-side")
+			s.Apply(manifests, "--server-side", "--field-manager=second")
+			version := s.get("service/red", "{.metadata.resourceVersion}")
+			s.Apply(manifests, "--server-side", "--field-manager=second")
+			s.is("service/red", "{.metadata.resourceVersion}"+narrowing, version+"red")
+			s.is("deployment/red", pin, "red")
+		})
+	}
+}
+
+func TestAnApplierCanStillDropANarrowedSelector(t *testing.T) {
+	s := withBerth(t)
+	service := fixture.Service("red", "app=w")
+	s.Apply(fixture.Manifests(service), "--server-side", "--field-manager=helm")
+	s.kubectl("patch", "service/red", "--field-manager=helm", `--patch={"spec":{"sessionAffinity":"ClientIP"}}`)
+	s.Apply(`{apiVersion: v1, kind: Service, metadata: {name: red, labels: {a: b}}}`, "--server-side", "--field-manager=other")
+	s.is("service/red", narrowing, "red")
+	s.Apply(fixture.Manifests(service.Set("spec.selector", nil)), "--server-side", "--field-manager=helm")
+	s.is("service/red", `{.spec.selector}{.metadata.annotations.berth\.dev/added}`, "")
+}
+
+func TestBerthGivesWayToAControllerThatPutsASelectorBack(t *testing.T) {
+	s := withBerth(t)
+	s.apply(release("red")...)
+	s.serves("red", "red-")
+	putBack := func() {
+		read := fixture.Object{JSON: json.RawMessage(s.kubectl("get", "service/red", "--output=json").Stdout)}
+		s.Kubectl("replace", "--field-manager=flagger", "-f", "-").Stdin(fixture.Manifests(read.Set("spec.selector.instance", nil))).Must(t)
+	}
+	putBack()
+	s.is("service/red", narrowing+`/{.metadata.annotations.berth\.dev/put-back-by}`, "red/flagger")
+	putBack()
+	s.stays("service/red", narrowing, "")
+	s.kubectl("annotate", "service/red", "berth.dev/put-back-by-")
+	s.becomes("service/red", narrowing, "red")
+}
