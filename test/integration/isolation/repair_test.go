@@ -52,15 +52,17 @@ func (s shop) restore(from shop) {
 
 func TestARestoreGoesInUnchanged(t *testing.T) {
 	t.Parallel()
-	red := append(release("red"), fixture.New(index.StatefulSet, "red-db", "app=w,part=db").Of("red"))
+	// Workloads with equal selectors would take each other's orphans, with or without berth.
+	red := []fixture.Object{release("red")[0], fixture.Deployment("red", "app=w,part=web"), fixture.New(index.StatefulSet, "red-db", "app=w,part=db").Of("red")}
+	blue := []fixture.Object{release("blue")[0], fixture.Deployment("blue", "app=w,part=blue")}
 	for name, history := range map[string]func(shop){
 		"crossing": func(s shop) {
-			s.apply(append(release("blue"), red...)...)
+			s.apply(slices.Concat(blue, red)...)
 			s.SetMode("enforce")
 		},
 		"renamed": func(s shop) {
 			s.SetMode("enforce")
-			s.apply(append(release("blue"), red...)...)
+			s.apply(slices.Concat(blue, red)...)
 			s.apply(red[0].Of("pink"), red[1].Of("pink"), red[2].Of("pink"))
 		},
 	} {
