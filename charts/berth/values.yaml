@@ -19,7 +19,7 @@ imagePullSecrets: []
 mode: enforce
 
 # Sets a rule to enforce, warn or off, as in {network-policy: enforce}.
-# The rules are service, disruption-budget, workload, network-policy, label and unowned.
+# docs/rules.md lists the rules.
 rules: {}
 
 # The label that carries the release's name. Choose it before the first install: it goes into immutable selectors.

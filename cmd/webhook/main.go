@@ -17,6 +17,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/internal/server"
 	"github.com/berth-project/berth/internal/version"
 	"github.com/berth-project/berth/pkg/index"
@@ -59,7 +60,7 @@ func command(run func(context.Context, server.Options) error) *cobra.Command {
 	f.SortFlags = false
 
 	f.StringVar((*string)(&o.Mode), "mode", string(validate.ModeEnforce), "mode of a namespace that has no berth.dev/mode label: enforce, validate, warn or off")
-	f.Var(&o.Levels, "rule", "set service, disruption-budget, workload, network-policy, label or unowned to enforce, warn or off; may be repeated")
+	f.Var(&o.Levels, "rule", fmt.Sprintf("set one of %v to enforce, warn or off; may be repeated", engine.Settable()))
 	f.StringVar(&o.LabelKey, "label-key", index.DefaultLabelKey, "key of the label that names a pod's release")
 	f.BoolVar(&o.PinSelectors, "pin-selectors", true, "add the label to the selector of a new workload")
 	f.StringSliceVar(&o.Namespaces, "namespaces", nil, "serve only these namespaces, with no cluster-wide rights (default all)")

@@ -97,7 +97,7 @@ func (f *format) Set(value string) error {
 func (g *globals) addRuleFlag(cmd *cobra.Command) {
 	cmd.Flags().Var(&g.policy.Levels, "rule", "set a rule to enforce, warn or off, as the webhook has it")
 	complete(cmd, "rule", func(*cobra.Command) (settings []string) {
-		for _, rule := range validate.Rules() {
+		for _, rule := range engine.Settable() {
 			for _, level := range []validate.Level{validate.Enforce, validate.Warn, validate.Off} {
 				settings = append(settings, fmt.Sprintf("%s=%s", rule, level))
 			}

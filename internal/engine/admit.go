@@ -69,6 +69,7 @@ func Admit(v index.View, w Write, p Policy) (verdict Verdict, err error) {
 	if w.Stored != nil && w.Stored.Deleting {
 		return verdict, nil // Its last steps must never wait for berth.
 	}
+	p.Levels = p.Levels.over(tableLevels)
 	w.New, w.Stored = joined(v, w.New), joined(v, w.Stored)
 	// A restore brings back what was there, and a change would set its objects against each other.
 	restored := w.Stored == nil && facts.Of(w.New).Restored

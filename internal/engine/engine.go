@@ -27,7 +27,7 @@ import (
 // Policy is all the configuration that a decision depends on.
 type Policy struct {
 	Mode         validate.Mode
-	Levels       validate.Levels
+	Levels       Levels
 	LabelKey     string
 	PinSelectors bool
 	// Wait describes the init container. Without an image, no wait is injected.
@@ -56,7 +56,7 @@ func (p Policy) In(mode validate.Mode) Policy {
 }
 
 func (p Policy) judging() validate.Policy {
-	return validate.Policy{Mode: p.Mode, Levels: p.Levels, NoPins: !p.PinSelectors}
+	return validate.Policy{Mode: p.Mode, Levels: validate.Levels(p.Levels), NoPins: !p.PinSelectors}
 }
 
 func (p Policy) changing() mutate.Options {

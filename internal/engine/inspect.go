@@ -36,6 +36,7 @@ type namespace struct {
 
 // Inspect reports on the namespace that v shows.
 func Inspect(v index.View, scope Scope, p Policy) (inspection Inspection) {
+	p.Levels = p.Levels.over(tableLevels)
 	switch {
 	case p.Mode == validate.ModeOff:
 		return inspection

@@ -22,6 +22,9 @@ const Note validate.Level = "note"
 // rule is one check, with the names of what it finds.
 type rule struct {
 	finds map[validate.Rule]string
+	// level, if set, is the default level of what it finds, and lets users set another. The check
+	// asks Policy.judging().Level for the one that counts. pkg/validate has its own rules' defaults.
+	level validate.Level
 	// write judges a write, and stands a namespace. Either may be nil.
 	write  func(index.View, Write, Policy) validate.Report
 	stands func(namespace) []validate.Finding
@@ -36,6 +39,9 @@ var rules = []rule{
 		validate.RuleNetworkPolicy:    "A NetworkPolicy applies to another release's pods.",
 		validate.RuleLabel:            "A pod template's label names something other than its release.",
 		validate.RuleUnowned:          "An object of no release overlaps a release.",
+	}},
+	{write: releaseOfWrite, stands: each(standingRelease), level: validate.Off, finds: map[validate.Rule]string{
+		RuleReleaseRequired: "A workload or Service names no release.",
 	}},
 	{stands: each(noMatch), finds: map[validate.Rule]string{RuleNoMatch: "A selector matches nothing."}},
 	{stands: each(jobPods), finds: map[validate.Rule]string{RuleJobPods: "A Service also selects the pods of its release's Job."}},

@@ -72,7 +72,7 @@ func New(ix *index.Index) *Metrics {
 			Name: "berth_index_objects", Help: "Objects in the index.", ConstLabels: prometheus.Labels{"kind": kind.Name},
 		}, func() float64 { return float64(ix.Len(kind)) })
 	}
-	for _, rule := range append(validate.Rules(), waitrule.Rules()...) {
+	for _, rule := range append(engine.Settable(), waitrule.Rules()...) {
 		m.decisions.WithLabelValues(string(rule), string(Warned))
 		m.decisions.WithLabelValues(string(rule), string(Refused))
 	}

@@ -1,0 +1,46 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/release"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+// RuleReleaseRequired finds an uncontrolled workload or Service that names no release. It passes
+// over hooks, which Helm does not annotate, bare Pods, which is how people debug, and Services
+// without a selector, which never reach the webhook.
+const RuleReleaseRequired validate.Rule = "release-required"
+
+// releaseOfWrite refuses only a create. What is already there must stay open to repair, and
+// "kubectl replace" drops Helm's annotation.
+func releaseOfWrite(_ index.View, w Write, p Policy) validate.Report {
+	if w.New.Claimed.Known() {
+		return validate.Report{}
+	}
+	return validate.Report{Findings: lacksRelease(index.NewEntry(w.New.Object), p.judging().Level(RuleReleaseRequired, w.Stored == nil))}
+}
+
+func standingRelease(ns namespace, e *index.Entry) []validate.Finding {
+	return lacksRelease(e, ns.policy.judging().Level(RuleReleaseRequired, true))
+}
+
+func lacksRelease(e *index.Entry, level validate.Level) []validate.Finding {
+	if level == validate.Off || e.Release.Known() || e.Owner != nil || e.Hook != "" || e.Idle {
+		return nil
+	}
+	var service, workload *index.Entry
+	switch {
+	case e.Kind == index.Service && e.Selector != nil:
+		service = e
+	case e.Kind.Template != "":
+		workload = e
+	default:
+		return nil
+	}
+	return []validate.Finding{validate.NewFinding(RuleReleaseRequired, level, service, workload,
+		fmt.Sprintf("%s names no release, and this namespace requires one.", e.Ref),
+		validate.Fix{Text: "annotate it with " + release.Annotation + "=NAME"},
+		validate.Fix{Text: `pipe the manifests through "berth stamp --release NAME"`})}
+}

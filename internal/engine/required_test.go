@@ -1,0 +1,52 @@
+package engine_test
+
+import (
+	"testing"
+
+	"github.com/berth-project/berth/internal/engine"
+	"github.com/berth-project/berth/internal/testing/fixture"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+func TestReleaseRequired(t *testing.T) {
+	web := fixture.New(index.Deployment, "web", "app=w")
+	for name, c := range map[string]struct {
+		object fixture.Object
+		rule   string
+		// create is also the level in an inspection.
+		create, update validate.Level
+	}{
+		"by default":   {web, "label=enforce", "", ""},
+		"a workload":   {web, "release-required=enforce", validate.Enforce, validate.Warn},
+		"a Service":    {fixture.New(index.Service, "web", "app=w"), "release-required=warn", validate.Warn, validate.Warn},
+		"of a release": {web.Of("red"), "release-required=enforce", "", ""},
+		"a hook":       {web.Annotated("helm.sh/hook", "pre-install"), "release-required=enforce", "", ""},
+		"controlled":   {web.Operated(), "release-required=enforce", "", ""},
+		"a bare Pod":   {fixture.New(index.Pod, "debug", "app=w"), "release-required=enforce", "", ""},
+	} {
+		p := engine.Policy{Mode: validate.ModeEnforce, LabelKey: index.DefaultLabelKey}
+		if err := p.Levels.Set(c.rule); err != nil {
+			t.Fatal(err)
+		}
+		want := func(what string, report validate.Report, want validate.Level) {
+			var got validate.Level
+			for _, f := range report.Findings {
+				if f.Rule == engine.RuleReleaseRequired {
+					got = f.Level
+				}
+			}
+			if got != want {
+				t.Errorf("%s, %s: got %q, want %q", name, what, got, want)
+			}
+		}
+		doc := c.object.Doc()
+		fixture.Index(c.object).Read(doc.Namespace, func(v index.View) {
+			created, _ := engine.Admit(v, engine.Write{New: doc, Stage: engine.Validating}, p)
+			updated, _ := engine.Admit(v, engine.Write{New: doc, Stored: doc, Stage: engine.Validating}, p)
+			want("create", created.Report, c.create)
+			want("update", updated.Report, c.update)
+			want("inspection", engine.Inspect(v, engine.Scope{}, p).Report, c.create)
+		})
+	}
+}
