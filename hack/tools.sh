@@ -7,6 +7,7 @@
 #      lacks, the distribution's package if apt-get is (unpacked, not installed)
 #   3. its maker's download, checked against the maker's checksum file. Kubernetes
 #      publishes its servers only for Linux, so elsewhere they are compiled.
+#      The deploy tools of "make neighbours" have no third source.
 #
 # With TOOLS_MIRROR set, https://HOST/PATH is fetched as $TOOLS_MIRROR/HOST/PATH.
 set -euo pipefail
@@ -20,6 +21,10 @@ kustomize=5.8.1
 consul=1.7.3
 prometheus=3.5.0
 golangci_lint=2.12.2
+opentofu=1.11.5
+kubernetes_provider=3.1.0
+argocd=3.4.3
+redis=8.8.0
 
 tools=$(cd "$(dirname "$0")/.." && pwd)/bin/tools
 os=$(uname -s | tr '[:upper:]' '[:lower:]')
@@ -37,13 +42,14 @@ die() {
 
 # describe sets what is known of a tool:
 #   program  its name on PATH, in a package and in an archive
-#   ask      the arguments that make it print its version
+#   ask      the arguments that make it print its version; empty if none do
 #   fits     a pattern for the versions that will do; mostly any patch release
 #   package  its conda-forge package, if there is one
-#   url      its download, and sums the checksum file of that
+#   packed   its path in that package
+#   url      its download, if there is one, and sums the checksum file of that
 describe() {
   local base helm
-  program=$1 ask=--version
+  program=$1 ask=--version packed='' url=''
   case $1 in
   kube-apiserver | kube-controller-manager | kubectl)
     fits="${kubernetes%.*}.*" package=kubernetes-server=$kubernetes
@@ -82,8 +88,16 @@ describe() {
     base=https://github.com/golangci/golangci-lint/releases/download/v$golangci_lint/golangci-lint-$golangci_lint
     url=$base-$os-$arch.tar.gz sums=$base-checksums.txt
     ;;
-  *) die "unknown tool \"$1\"; known: etcd kube-apiserver kube-controller-manager kubectl helm3 helm4 kustomize consul promtool golangci-lint" ;;
+  tofu) fits="${opentofu%.*}.*" package=opentofu=$opentofu ;;
+  terraform-provider-kubernetes)
+    ask='' fits=$kubernetes_provider package=$1=$kubernetes_provider
+    packed=plugins/registry.terraform.io/hashicorp/kubernetes/$fits/${os}_$arch/$1_v$fits
+    ;;
+  argocd) ask="version --client --short" fits="${argocd%.*}.*" package=argocd-cli=$argocd ;;
+  redis-server) fits='[78].*' package=redis-server=$redis ;;
+  *) die "unknown tool \"$1\"; known: etcd kube-apiserver kube-controller-manager kubectl helm3 helm4 kustomize consul promtool golangci-lint tofu terraform-provider-kubernetes argocd redis-server" ;;
   esac
+  packed=${packed:-bin/$program}
 }
 
 prefix() { echo "$tools/.conda/${package/=/-}"; }
@@ -92,11 +106,13 @@ prefix() { echo "$tools/.conda/${package/=/-}"; }
 # It runs the tool as the tests do, with an empty HOME, which rules out the shims
 # of version managers.
 usable() {
-  local said
-  # shellcheck disable=SC2086 # ask holds several words.
-  said=$(env -i PATH="$PATH" HOME="$scratch" "$tools/$name" $ask 2>&1) || return 1
+  local said=
+  if [[ -n $ask ]]; then
+    # shellcheck disable=SC2086 # ask holds several words.
+    said=$(env -i PATH="$PATH" HOME="$scratch" "$tools/$name" $ask 2>&1) || return 1
+  fi
   # A package's version is known, and some builds do not report theirs.
-  if [[ $tools/$name -ef $(prefix)/bin/$program ]]; then
+  if [[ $tools/$name -ef $(prefix)/$packed ]]; then
     version=${package#*=}
     return 0
   fi
@@ -132,14 +148,14 @@ from_conda() {
   local prefix
   prefix=$(prefix)
   [[ -n $package ]] && command -v micromamba >/dev/null || return 1
-  if [[ ! -x $prefix/bin/$program ]]; then
+  if [[ ! -x $prefix/$packed ]]; then
     say "installing $package from conda-forge"
     if ! micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$package" >&2; then
       say "conda-forge did not provide $package"
       return 1
     fi
   fi
-  adopt "$prefix/bin/$program" || die "$prefix has no $program that runs here"
+  adopt "$prefix/$packed" || die "$prefix has no $program that runs here"
 }
 
 # apt-get keeps its lists in the scratch folder, so this needs no root.
@@ -220,7 +236,9 @@ for name; do
   if usable; then continue; fi
   rm -f "$tools/$name"
   if from_machine || from_conda; then continue; fi
-  if [[ $name == kube-* && $os != linux ]]; then
+  if [[ -z $url ]]; then
+    die "$name comes from conda-forge's package $package; install micromamba"
+  elif [[ $name == kube-* && $os != linux ]]; then
     from_source
   elif ! from_apt; then
     from_maker

@@ -159,6 +159,7 @@ func TestFailuresNameTheCauseAndInstallNothing(t *testing.T) {
 		{"wrong checksum", "kubectl", "0%x", "kubectl has the SHA-256"},
 		{"no checksum", "kubectl", "%x  kubeadm\n", "has no checksum for kubectl"},
 		{"not published", "kustomize", "%x", "cannot download"},
+		{"only in conda-forge", "tofu", "%x", "install micromamba"},
 		{"unknown", "kubelet", "%x", `unknown tool "kubelet"`},
 	} {
 		t.Run(test.name, func(t *testing.T) {
