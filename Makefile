@@ -1,11 +1,12 @@
 CLUSTER_TOOLS := etcd kube-apiserver kube-controller-manager
 DEMO_TOOLS := $(CLUSTER_TOOLS) kubectl helm4
 TEST_TOOLS := $(DEMO_TOOLS) helm3 kustomize consul promtool
+NEIGHBOUR_TOOLS := $(DEMO_TOOLS) helm3 tofu terraform-provider-kubernetes argocd redis-server
 
 # The demo, the benchmark and the tests all run this one build of the server.
 export BERTH_WEBHOOK := $(CURDIR)/bin/webhook
 
-.PHONY: help demo sandbox test soak lint bench images dist e2e certmanager tools bin/webhook bin/demo
+.PHONY: help demo sandbox test soak neighbours lint bench images dist e2e certmanager tools bin/webhook bin/demo
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -30,10 +31,14 @@ soak: bin/webhook ## Play random histories with and without berth. Reads SEED, H
 	@hack/tools.sh $(CLUSTER_TOOLS)
 	go test -tags integration -count=1 -timeout 0 -v ./test/integration/twin -seed $(SEED) -histories $(HISTORIES) $(SOAK_FLAGS)
 
+neighbours: bin/webhook ## Run OpenTofu and Argo CD with berth, on loopback. Needs Linux and micromamba.
+	@hack/tools.sh $(NEIGHBOUR_TOOLS)
+	go test -tags neighbours -exec $(CURDIR)/test/neighbours/loopback.sh -count=1 -timeout 20m ./test/neighbours
+
 lint: ## Lint all code, tests included.
 	@hack/tools.sh golangci-lint
 	bin/tools/golangci-lint run ./...
-	go vet -tags integration,e2e ./...
+	go vet -tags integration,e2e,neighbours ./...
 
 bench: bin/webhook ## Measure berth against a webhook that does nothing. BENCH_FLAGS=-h lists the options.
 	@hack/tools.sh $(CLUSTER_TOOLS)
