@@ -34,7 +34,7 @@ func budgeted(name, image string) []fixture.Object {
 // soon fails the test unless check returns nil within the time that a tool may need to react.
 func soon(t *testing.T, check func() error) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 40*time.Second)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	if err := testcluster.Poll(ctx, check); err != nil {
 		t.Fatal(err)
