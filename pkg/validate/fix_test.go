@@ -2,10 +2,13 @@ package validate_test
 
 import (
 	"os"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"sigs.k8s.io/yaml"
 
 	"github.com/berth-project/berth/internal/testing/fixture"
 	"github.com/berth-project/berth/pkg/index"
@@ -89,5 +92,28 @@ func TestUsersTextStaysOnOneShortLine(t *testing.T) {
 	}
 	if got := s.judge().Findings[0].Message; strings.Contains(got, "\n") || len(got) > 1000 || !strings.Contains(got, `"two\nlines %s xxx`) {
 		t.Errorf("got %.2000s", got)
+	}
+}
+
+// A shell and a YAML parser must each read a fix as it was meant.
+func TestFixesAreSafeToPaste(t *testing.T) {
+	const name = "it's $(odd) *"
+	service, blue := fixture.Service("red", "app=w"), fixture.Deployment("blue", "app=w").Marked(index.Stamp|index.Pin, "blue")
+	fixes := scenario{write: blue, among: objects{service, fixture.Deployment("red", "app=w").Named(name)}}.judge().Findings[0].Detail.Fixes
+	words, err := exec.Command("sh", "-c", `kubectl() { printf '%s|' "$@"; }; `+fixes[0].Commands[0]).Output()
+	if want := "rollout|restart|deployment/" + name + "|-n|shop|"; err != nil || string(words) != want {
+		t.Errorf("the shell reads %q (%v), want %q", words, err, want)
+	}
+
+	fixes = scenario{write: service.Annotated(index.ShareWithAnnotation, "*team, #2"), among: objects{blue}}.judge().Findings[0].Detail.Fixes
+	share := fixes[len(fixes)-1].Annotation
+	var read map[string]string
+	if err := yaml.Unmarshal([]byte(share.Key+": "+share.Value), &read); err != nil || read[share.Key] != share.Value {
+		t.Fatalf("YAML reads %s as %v (%v)", share, read, err)
+	}
+	for _, other := range []string{"*team", "#2", "blue"} {
+		if found := (scenario{write: service.Annotated(share.Key, share.Value), among: objects{blue.Of(other)}}).judge().Findings; len(found) > 0 {
+			t.Errorf("%s does not share with %s", share, other)
+		}
 	}
 }

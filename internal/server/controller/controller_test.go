@@ -1,0 +1,168 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	dto "github.com/prometheus/client_model/go"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/berth-project/berth/internal/engine"
+	"github.com/berth-project/berth/internal/server/metrics"
+	"github.com/berth-project/berth/internal/testing/fixture"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+// rig runs a controller on a fake clock, and records what it does.
+type rig struct {
+	corev1client.EventInterface
+	*Controller
+	stop func()
+
+	mu    sync.Mutex
+	calls []string
+	// touched is what the webhook makes of the empty patch, which fails if that is nothing.
+	touched fixture.Object
+}
+
+func start(t *testing.T, touched fixture.Object, objects ...fixture.Object) *rig {
+	ix := fixture.Index(objects...)
+	r := &rig{touched: touched, Controller: &Controller{Index: ix, Metrics: metrics.New(ix), Policy: engine.Policy{LabelKey: index.DefaultLabelKey}}}
+	r.Cluster = Cluster{
+		Mode:   func(context.Context, string) (validate.Mode, string) { return validate.ModeEnforce, "" },
+		OnMode: func(func(string)) {},
+		Touch:  r.touch, Label: r.label, Events: r,
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { r.Run(ctx) })
+	r.stop = func() { cancel(); running.Wait() }
+	t.Cleanup(r.stop)
+	return r
+}
+
+func (r *rig) record(call string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.calls = append(r.calls, call)
+}
+
+func (r *rig) touch(context.Context, index.Witness) (*index.Object, error) {
+	r.record("touch")
+	if r.touched.Kind == nil {
+		return nil, errors.New("the webhook is down")
+	}
+	r.Index.Put(r.touched.Doc().Object)
+	return r.touched.Doc().Object, nil
+}
+
+func (r *rig) label(_ context.Context, pod index.Ref, label index.Label) error {
+	r.record("label " + pod.Name)
+	r.Index.Put(old.Pod(pod.Name).Labelled(label.String()).Doc().Object)
+	return nil
+}
+
+func (r *rig) Events(string) corev1client.EventInterface { return r }
+
+func (r *rig) Create(_ context.Context, e *corev1.Event, _ metav1.CreateOptions) (*corev1.Event, error) {
+	r.record(e.Reason)
+	return e, nil
+}
+
+// after returns, sorted, what the controller has done by then.
+func (r *rig) after(d time.Duration) []string {
+	time.Sleep(d)
+	synctest.Wait()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Sorted(slices.Values(r.calls))
+}
+
+func (r *rig) expect(t *testing.T, d time.Duration, want ...string) {
+	t.Helper()
+	if got := r.after(d); !slices.Equal(got, want) {
+		t.Fatalf("after %s more: got %q, want %q", d, got, want)
+	}
+}
+
+var (
+	service  = fixture.Service("red", "app=w")
+	narrowed = service.Marked(index.Narrow, "red")
+	old      = fixture.Deployment("red", "app=w,own=red")
+	red      = old.Marked(index.Stamp, "red")
+	blue     = fixture.Deployment("blue", "app=w").Marked(index.Stamp|index.Pin, "blue")
+	nothing  fixture.Object
+)
+
+func TestASelectorIsNarrowedOnceItsReleaseServes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := start(t, narrowed, service, red, red.Pod("p").Ready(false))
+		r.expect(t, time.Hour)
+		r.Index.Put(red.Pod("p").Doc().Object)
+		r.expect(t, 0, "Narrowed", "touch")
+		r.expect(t, time.Hour, "Narrowed", "touch")
+	})
+}
+
+func TestFailingPatchesBackOff(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := start(t, nothing, service, red, red.Pod("p"))
+		// The delays are 0.2 s, 0.4 s and so on, up to two minutes.
+		if n := len(r.after(10 * time.Minute)); n != 14 {
+			t.Errorf("it sent %d patches", n)
+		}
+	})
+}
+
+func TestACollisionIsReportedOnceAndCountedWhileItLasts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := start(t, nothing, service, old, blue)
+		gauge := func() float64 {
+			var m dto.Metric
+			if err := r.Metrics.Collisions.WithLabelValues("service").Write(&m); err != nil {
+				t.Fatal(err)
+			}
+			return m.GetGauge().GetValue()
+		}
+		r.expect(t, time.Hour, "Collision")
+		during := gauge()
+		r.Index.Delete(blue.Doc().Ref, blue.UID())
+		r.expect(t, 0, "Collision")
+		ended := gauge()
+		r.Index.Put(blue.Doc().Object)
+		r.expect(t, 0, "Collision", "Collision")
+		r.stop()
+		if during != 1 || ended != 0 || gauge() != 0 {
+			t.Errorf("the gauge was %v, then %v, and %v after the term", during, ended, gauge())
+		}
+	})
+}
+
+func TestAServiceGetsTimeForItsPodsToArrive(t *testing.T) {
+	guessed := fixture.New(index.Deployment, "x", "app=w").Labelled("app.kubernetes.io/instance=x")
+	for _, c := range []struct {
+		other fixture.Object
+		want  []string
+	}{{blue, []string{"NarrowedToNoPods"}}, {guessed, []string{"Collision", "Widened", "touch"}}} {
+		synctest.Test(t, func(t *testing.T) {
+			r := start(t, service, narrowed, c.other)
+			r.expect(t, noPodsGrace-time.Millisecond)
+			r.expect(t, time.Second, c.want...)
+		})
+	}
+}
+
+func TestItsOwnPodsAreLabelledWhereWideningWouldCross(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := start(t, nothing, narrowed, old, old.Pod("a"), old.Pod("b"), blue)
+		r.expect(t, time.Hour, "StaysNarrowed", "label a", "label b")
+	})
+}
