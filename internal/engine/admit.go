@@ -125,7 +125,7 @@ func (verdict *Verdict) change(v index.View, w Write, p Policy) error {
 	result := mutate.Mutate(v, write, p.changing())
 	verdict.Patch = append(verdict.Patch, result.Patch...)
 	if !w.Manifest {
-		verdict.Patch = append(verdict.Patch, disownSelector(w, result.Added)...)
+		verdict.Patch = append(verdict.Patch, disownSelector(w, result.Added, verdict.Patch, p)...)
 	}
 	verdict.Warnings = append(result.Warnings, verdict.Warnings...)
 	for _, edit := range result.Edits {

@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
+	merge "github.com/evanphx/json-patch/v5"
 	"github.com/tidwall/gjson"
 	"gomodules.xyz/jsonpatch/v2"
 
@@ -43,6 +45,10 @@ func (m manager) has(key string) bool { return m.Get("fieldsV1.f:spec." + key).E
 func (m manager) claims() bool        { return m.has(claim) }
 func (m manager) parked() bool        { return m.has(parkedClaim) }
 
+func (m manager) is(other manager) bool {
+	return m.name() == other.name() && m.applies() == other.applies() && m.Get("subresource").Str == other.Get("subresource").Str
+}
+
 func (m manager) rename(from, to string) []jsonpatch.Operation {
 	spec := m.pointer + "/fieldsV1/f:spec/"
 	return []jsonpatch.Operation{jsonpatch.NewOperation("remove", spec+from, nil), jsonpatch.NewOperation("add", spec+to, struct{}{})}
@@ -62,8 +68,8 @@ func (m manager) strike() jsonpatch.Operation {
 }
 
 // disownSelector returns the operations on managedFields for an object that will have berth's
-// label in these places.
-func disownSelector(w Write, added index.Changes) (operations []jsonpatch.Operation) {
+// label in these places, once it has the patch.
+func disownSelector(w Write, added index.Changes, patch []jsonpatch.Operation, p Policy) (operations []jsonpatch.Operation) {
 	const inSelector = index.Pin | index.Narrow
 	had := w.Stored != nil && w.Stored.Added.Has(inSelector)
 	involved := had || added.Has(inSelector)
@@ -78,6 +84,9 @@ func disownSelector(w Write, added index.Changes) (operations []jsonpatch.Operat
 	if selectorDropped(w, before, now) {
 		return dropSelector(w, added)
 	}
+	if had && onlyReorders(w, before, now, patch, p) {
+		return []jsonpatch.Operation{jsonpatch.NewOperation("add", "/metadata/managedFields", json.RawMessage(w.Stored.JSON("metadata.managedFields")))}
+	}
 	// A claim that is stored beside the label stays, or sending the same manifest would be a change.
 	disown := added.Has(inSelector) && !slices.ContainsFunc(before, manager.claims)
 	for _, m := range slices.Backward(now) {
@@ -85,7 +94,7 @@ func disownSelector(w Write, added index.Changes) (operations []jsonpatch.Operat
 		case !added.Has(inSelector) && m.parked():
 			operations = append(operations, m.rename(parkedClaim, claim)...)
 		case !disown || !m.claims():
-		case m.applies() && w.New.Kind.Narrowable():
+		case m.applies():
 			operations = append(operations, m.rename(claim, parkedClaim)...)
 		default:
 			operations = append(operations, m.strike())
@@ -94,10 +103,37 @@ func disownSelector(w Write, added index.Changes) (operations []jsonpatch.Operat
 	return operations
 }
 
+// onlyReorders reports whether a write that changes nothing would still be stored. Without berth's
+// label its selector looked like a change, so its manager got a new time, or a new entry. The API
+// server overlooks the time, but not that it has sorted the entries by it.
+func onlyReorders(w Write, before, now []manager, patch []jsonpatch.Operation, p Policy) bool {
+	if slices.EqualFunc(before, now, manager.is) || !slices.ContainsFunc(now, manager.claims) {
+		return false
+	}
+	for _, m := range now {
+		sameFields := func(was manager) bool {
+			return was.is(m) && merge.Equal([]byte(strings.Replace(was.Get("fieldsV1").Raw, parkedClaim, claim, 1)), []byte(m.Get("fieldsV1").Raw))
+		}
+		if m.applies() && m.claims() && !slices.ContainsFunc(before, sameFields) {
+			return false
+		}
+	}
+	after, err := patched(w.New, patch, p)
+	if err != nil {
+		return false
+	}
+	for _, path := range []string{"spec", "metadata.labels", "metadata.annotations", "metadata.finalizers", "metadata.ownerReferences"} {
+		if a, b := after.JSON(path), w.Stored.JSON(path); a != b && !merge.Equal([]byte(a), []byte(b)) {
+			return false
+		}
+	}
+	return true
+}
+
 // selectorDropped reports whether the last applier with a parked claim has just applied a
 // manifest with no selector.
 func selectorDropped(w Write, before, now []manager) bool {
-	if w.New.Selector == nil || slices.ContainsFunc(now, manager.claims) || slices.ContainsFunc(now, manager.parked) {
+	if !w.New.Kind.Narrowable() || w.New.Selector == nil || slices.ContainsFunc(now, manager.claims) || slices.ContainsFunc(now, manager.parked) {
 		return false
 	}
 	return slices.ContainsFunc(before, func(was manager) bool {
@@ -115,29 +151,4 @@ func dropSelector(w Write, added index.Changes) []jsonpatch.Operation {
 
 func annotationPointer(key string) string {
 	return "/metadata/annotations/" + strings.ReplaceAll(key, "/", "~1")
-}
-
-// notePutBack spots a client that reads a narrowed selector and takes berth's label out, as a
-// progressive-delivery controller does every few seconds. No deploy tool does: one that sends the
-// whole object drops the annotation too, and one that applies has not read it. The first time,
-// berth notes who it was. From then on it gives way, where that crosses nothing.
-func (verdict *Verdict) notePutBack(w Write, p Policy) {
-	doc := w.New
-	if w.Stored == nil || !w.Stored.Added.Has(index.Narrow) || !doc.Listed.Has(index.Narrow) {
-		return
-	}
-	if doc.Owner != nil || doc.Selector == nil || !doc.Selector.Equal(w.Stored.Written(p.LabelKey)) {
-		return
-	}
-	all := managers(doc)
-	i := slices.IndexFunc(all, manager.claims)
-	if i < 0 || all[i].applies() {
-		return
-	}
-	facts.Of(doc).PutBack = true
-	if !facts.Of(doc).Contested {
-		verdict.Patch = append(verdict.Patch, jsonpatch.NewOperation("add", annotationPointer(facts.PutBackAnnotation), all[i].name()))
-		verdict.Warnings = append(verdict.Warnings, fmt.Sprintf("berth has put %s=%s back into the selector of %s. If that label is taken "+
-			"out again, the selector stays as written until the annotation %s is removed.", p.LabelKey, w.Stored.Mark, doc.Ref, facts.PutBackAnnotation))
-	}
 }

@@ -53,7 +53,7 @@ func orphans(v index.View, doc *index.Document) (found []*index.Entry) {
 	return found
 }
 
-// unsettledChildren returns a workload's ReplicaSets or Pods, if the write changes its template
+// unsettledChildren returns a workload's ReplicaSets and Pods, stopping ones included, if the write changes its template
 // and some of them may be of a revision with another stamp than the write would get.
 func unsettledChildren(v index.View, doc, stored *index.Document) (found []*index.Entry) {
 	key := v.LabelKey()
@@ -62,8 +62,8 @@ func unsettledChildren(v index.View, doc, stored *index.Document) (found []*inde
 	}
 	stamp, stamped := stored.Pods.Get(key)
 	unsettled := !stamped && facts.Of(stored).Moving
-	for e := range v.MatchingIn(*stored.Selector, stored.Claimed.Value) {
-		if e.Kind == doc.Kind.Adopts && e.Owner != nil && e.Owner.UID == stored.UID {
+	for e := range v.Kept(*stored.Selector, stored.Claimed.Value, "") {
+		if e.Owner != nil && v.Root(e).UID == stored.UID {
 			value, _ := e.Pods.Get(key)
 			found, unsettled = append(found, e), unsettled || value != stamp
 		}
@@ -79,6 +79,9 @@ func revisionOf(workload *index.Object, child *index.Entry) Revision {
 	hash, _ := child.Pods.Get("controller-revision-hash")
 	switch workload.Kind {
 	case index.Deployment, index.Rollout:
+		if child.Kind == index.Pod {
+			return Revision{"replicasets", child.Owner.Name, "spec.template"}
+		}
 		return Revision{"replicasets", child.Name, "spec.template"}
 	case index.StatefulSet:
 		return Revision{"controllerrevisions", hash, "data.spec.template"}

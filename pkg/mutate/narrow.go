@@ -107,7 +107,7 @@ func (n narrower) create(s survey) Narrowing {
 		return Narrowing{}
 	case n.object.Added.Has(index.Narrow):
 		return s.narrowed // It came narrowed, so its author knows.
-	case !s.own && facts.Of(n.object).Guessed:
+	case !s.own && facts.Of(n.object).Guessed, s.leaving && !n.wouldCross():
 		return Narrowing{}
 	default:
 		return n.withWarning(s)
@@ -118,7 +118,7 @@ func (n narrower) create(s survey) Narrowing {
 // through a rollout nobody knows which pods will be left, and with no ready pod of its own, the
 // pods that it would lose may be all that it has.
 func (n narrower) tighten(s survey) Narrowing {
-	if s.ownLack || s.unownedLack || s.restless || !s.serving {
+	if s.ownLack || s.unownedLack || s.leaving || s.moving || !s.serving {
 		return Narrowing{}
 	}
 	return s.narrowed

@@ -73,6 +73,7 @@ func TestNarrowingTable(t *testing.T) {
 
 		"an old pod that is stopping": {write: service, stored: service, among: append(running(red), stopping), want: wide},
 		"the same, once narrowed":     {write: service, stored: narrowed, among: append(running(red), stopping), want: narrow},
+		"the same, on create":         {write: service, among: append(running(red), stopping), want: wide},
 		"a paused rollout":            {write: service, stored: service, among: running(red.Set("spec.paused", true)), want: wide},
 		"the same, pinned":            {write: service, stored: service, among: running(old.Marked(index.Stamp|index.Pin, "red").Set("spec.paused", true)), want: narrow},
 		"no pod at all":               {write: service, stored: service, among: objects{red}, want: wide},

@@ -17,8 +17,8 @@ type survey struct {
 	own, wanted, serving bool
 	// ownLack and unownedLack: a pod or template of that sort lacks the label.
 	ownLack, unownedLack bool
-	// restless: a pod without the label is still leaving, or may yet be made.
-	restless bool
+	// leaving: a pod without the label is still stopping. moving: one may yet be made.
+	leaving, moving bool
 }
 
 func (n narrower) survey() (s survey) {
@@ -29,13 +29,13 @@ func (n narrower) survey() (s survey) {
 		labelled := e.Pods.Has(label)
 		switch {
 		case !e.Active():
-			s.restless = s.restless || !labelled
+			s.leaving = s.leaving || !labelled
 		case labelled:
 			pinned := e.Selector != nil && e.Selector.Labels.Has(label)
 			unsettled := facts.Of(e).Moving && !pinned
 			endpoint := e.Kind == index.Pod && (e.Ready || n.object.UnreadyEndpoints)
 			s.own, s.wanted = true, s.wanted || !facts.Of(e).Stopped
-			s.serving, s.restless = s.serving || endpoint, s.restless || unsettled
+			s.serving, s.moving = s.serving || endpoint, s.moving || unsettled
 		case e.Release.Known():
 			s.ownLack = true
 		default:
@@ -97,6 +97,13 @@ func (n narrower) matchesAPod() bool {
 		if e.Kind == index.Pod && !e.Transient {
 			return true
 		}
+	}
+	return false
+}
+
+func (n narrower) wouldCross() bool {
+	for range n.foreign {
+		return true
 	}
 	return false
 }

@@ -97,6 +97,19 @@ func TestAnotherManagerOfTheSameManifestHasNoConflict(t *testing.T) {
 	}
 }
 
+// A patch replaces a budget's selector whole, so kubectl sends it every time.
+func TestApplyingABudgetAgainChangesNothing(t *testing.T) {
+	s := withBerth(t)
+	budget := fixture.New(index.PodDisruptionBudget, "red", "app=w").Of("red")
+	s.apply(budget, release("red")[1])
+	s.becomes("pdb/red", "{.status.currentHealthy}", "1")
+	version := s.get("pdb/red", "{.metadata.resourceVersion}")
+	s.stays("pdb/red", "{.metadata.resourceVersion}", version)
+	s.apply(budget)
+	s.apply(budget)
+	s.is("pdb/red", "{.metadata.resourceVersion}"+pin, version+"red")
+}
+
 func TestAnApplierCanStillDropANarrowedSelector(t *testing.T) {
 	s := withBerth(t)
 	service := fixture.Service("red", "app=w")
