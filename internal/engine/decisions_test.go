@@ -21,7 +21,7 @@ var enforce = engine.Policy{Mode: validate.ModeEnforce, LabelKey: index.DefaultL
 
 // side returns the documents of a diff as they are before, for the mark "-", or after, for "+".
 func side(t *testing.T, diff, mark string) (objects []fixture.Object, stored []bool) {
-	text := regexp.MustCompile(`(?m)^[^ `+mark+`\n].*\n|^.`).ReplaceAllString(diff, "")
+	text := regexp.MustCompile(`(?m)^[^ \n`+mark+`].*\n|^.`).ReplaceAllString(diff, "")
 	for document := range strings.SplitSeq(text, "---\n") {
 		raw, err := yaml.YAMLToJSON([]byte(document))
 		if err != nil {
