@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/berth-project/berth/internal/cli/audit"
+	"github.com/berth-project/berth/internal/cli/inventory"
 	"github.com/berth-project/berth/internal/cli/report"
 	"github.com/berth-project/berth/internal/cli/terminal"
 )
@@ -17,19 +19,22 @@ func newAudit(g *globals) *cobra.Command {
 		Long: `Judge a cluster, manifests, or both together by the webhook's rules. Objects are judged
 as they are written: nothing is stamped or narrowed first.
 
-The exit status is 0 if nothing would be refused, 1 if something would, and 2 on an error.`,
+The exit status is 0 if nothing would be refused, 1 if something would, and 2 on an error.
+A bad file in a folder is an error, but the rest is still audited.`,
 		Example: `  berth audit -A
+  berth audit -f . --exclude testdata
   berth audit -f red=rendered/red -f blue=rendered/blue -o sarif
   helm template blue ./chart | berth audit -f blue=- --live -n shop`,
 	}
 	g.addRuleFlag(cmd)
 	in, output := newInput(cmd, g), addOutputFlag(cmd, "table", "json", "sarif")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		inv, manifests, err := in.load(cmd)
+		inv, read, err := in.survey(cmd)
 		if err != nil {
 			return err
 		}
-		findings := audit.Run(inv, manifests.Clashes, g.policy)
+		findings := audit.Run(inv, read.together.Clashes, g.policy)
+		warnOfInput(cmd, inv, read)
 		switch out := cmd.OutOrStdout(); output.value {
 		case "json":
 			err = report.JSON(out, findings)
@@ -37,19 +42,38 @@ The exit status is 0 if nothing would be refused, 1 if something would, and 2 on
 			err = report.SARIF(out, findings, strings.Fields(cmd.Root().Version)[0])
 		default:
 			style := terminal.StyleOf(out)
-			err = write(cmd, report.Table(style, findings)+report.Summary(style, findings, inv.Len(), inv.Index.Namespaces()))
+			objects, namespaces := inv.Extent()
+			err = write(cmd, report.Table(style, findings)+report.Summary(style, findings, objects, namespaces, read.coverage()))
 		}
 		if output.value != "table" {
 			warnOfUnreadable(cmd, inv)
 		}
-		// Two renders of one chart would otherwise pass without a word.
-		if n := inv.UnownedManifests(); n > 0 {
-			warn(cmd, "no release is named on "+terminal.Count(n, "object")+
-				", and a collision needs two releases; say whose the manifests are with -f RELEASE=PATH")
+		if output.value != "table" && read.folders {
+			cmd.PrintErrln(read.coverage())
 		}
-		return verdict(findings, err)
+		err = verdict(findings, err)
+		if err == nil && len(read.faults) > 0 {
+			return errIncomplete
+		}
+		return err
 	}
 	return cmd
+}
+
+// warnOfInput comes before the report, so that the summary is the last line.
+func warnOfInput(cmd *cobra.Command, inv *inventory.Inventory, read *sources) {
+	// Two renders of one chart would otherwise pass without a word.
+	if n := inv.UnownedManifests(); n > 0 {
+		warn(cmd, "no release is named on "+terminal.Count(n, "object")+
+			", and a collision needs two releases; say whose the manifests are with -f RELEASE=PATH")
+	}
+	if n, example := inv.Overwritten(); n > 0 && read.folders {
+		warn(cmd, fmt.Sprintf("skipped %s that a later one of the same name replaces, such as %s at %s:%d; audit variants one folder at a time",
+			terminal.Count(n, "object"), example.Ref, example.Manifest.File, example.Manifest.Line))
+	}
+	for _, fault := range read.faults {
+		tell(cmd, terminal.Red, "error", fault.Error())
+	}
 }
 
 func verdict(findings []audit.Finding, err error) error {

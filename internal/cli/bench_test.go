@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -160,6 +162,43 @@ func BenchmarkAudit(b *testing.B) {
 		})
 		b.Run(fmt.Sprint("items=", objects), func(b *testing.B) {
 			benchmark(b, asList(b, benchInput(objects)), errRefused, "audit", "-f", "-")
+		})
+	}
+}
+
+// counter counts the bytes written to it.
+type counter int
+
+func (c *counter) Write(p []byte) (int, error) {
+	*c += counter(len(p))
+	return len(p), nil
+}
+
+// BenchmarkCrossing audits 1,000 releases whose Services and Deployments all select each other's
+// pods. Its memory is all that the process has taken from the system, so run it by itself.
+func BenchmarkCrossing(b *testing.B) {
+	input := benchInput(4000)
+	for _, indent := range []string{"    ", "      "} {
+		own := regexp.MustCompile(`(?m)^(` + indent + `app.kubernetes.io/name: wiki\n)` + indent + `(app.kubernetes.io/instance|team): .*\n(  [pt])`)
+		input = own.ReplaceAll(input, []byte("$1$3"))
+	}
+	for _, format := range []string{"table", "json", "sarif"} {
+		b.Run(format, func(b *testing.B) {
+			var output counter
+			for b.Loop() {
+				output = 0
+				root := newRoot()
+				root.SetArgs([]string{"audit", "-f", "-", "-o", format})
+				root.SetIn(bytes.NewReader(input))
+				root.SetOut(&output)
+				if err := root.Execute(); !errors.Is(err, errRefused) {
+					b.Fatal(err)
+				}
+			}
+			var memory runtime.MemStats
+			runtime.ReadMemStats(&memory)
+			b.ReportMetric(float64(memory.Sys)/(1<<20), "MiB-memory")
+			b.ReportMetric(float64(output)/(1<<20), "MiB-output")
 		})
 	}
 }

@@ -17,6 +17,9 @@ import (
 // errRefused ends a command whose report, already written, holds a refusal.
 var errRefused = errors.New("something would be refused")
 
+// errIncomplete ends a command that has reported on all but some bad files, and named those.
+var errIncomplete = errors.New("not everything could be checked")
+
 // Main runs the command line, and returns 0 if nothing would be refused, 1 if something would,
 // and 2 on an error.
 func Main() int {
@@ -32,6 +35,8 @@ func Main() int {
 		return 0
 	case errors.Is(err, errRefused):
 		return 1
+	case errors.Is(err, errIncomplete):
+		return 2
 	default:
 		tell(root, terminal.Red, "error", err.Error())
 		return 2

@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
 
 	"github.com/berth-project/berth/internal/cli/inventory"
+	"github.com/berth-project/berth/internal/cli/terminal"
 	"github.com/berth-project/berth/internal/manifest"
 	"github.com/berth-project/berth/pkg/release"
 )
@@ -17,14 +19,15 @@ import (
 // input is the flags that say what audit and map look at.
 type input struct {
 	*globals
-	files     []string
-	live, all bool
+	files, exclude []string
+	live, all      bool
 }
 
 func newInput(cmd *cobra.Command, g *globals) *input {
 	in := &input{globals: g}
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&in.files, "filename", "f", nil, "manifests, as `[RELEASE=]PATH`: a file, a folder, or - for standard input")
+	flags.StringArrayVar(&in.exclude, "exclude", nil, "pass over the files and folders in a folder that match `GLOB`")
 	flags.BoolVar(&in.live, "live", false, "lay the manifests over what is in the cluster")
 	flags.BoolVarP(&in.all, "all-namespaces", "A", false, "read every namespace of the cluster")
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
@@ -37,20 +40,36 @@ func newInput(cmd *cobra.Command, g *globals) *input {
 	return in
 }
 
-// load also returns the manifests, which are in the inventory, for what the index leaves out.
+// load is for a command that needs all of its input, as one deployment. It also returns the
+// manifests, which are in the inventory, for what the index leaves out.
 func (in *input) load(cmd *cobra.Command) (*inventory.Inventory, *inventory.Manifests, error) {
+	inv, read, err := in.survey(cmd)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case len(read.faults) > 0:
+		return nil, nil, errors.Join(read.faults...)
+	case len(inv.Apart) > 0:
+		warn(cmd, fmt.Sprintf("left out %s, such as %s: name one with -f",
+			terminal.Count(len(inv.Apart), "separate kustomization"), inv.Apart[0].Root))
+	}
+	return inv, read.together, nil
+}
+
+// survey reads all that it can. What it could not is in the result's faults.
+func (in *input) survey(cmd *cobra.Command) (*inventory.Inventory, *sources, error) {
 	live := in.live || len(in.files) == 0
 	namespace, err := in.namespace(live)
 	if err != nil {
 		return nil, nil, err
 	}
-	manifests := &inventory.Manifests{Namespace: namespace, LabelKey: in.policy.LabelKey}
-	if err := in.readFiles(cmd, manifests); err != nil {
+	read := &sources{together: &inventory.Manifests{Namespace: namespace, LabelKey: in.policy.LabelKey}}
+	if err := in.readFiles(cmd, read); err != nil {
 		return nil, nil, err
 	}
 	inv := inventory.New(in.policy.LabelKey)
 	if live {
-		namespaces := manifests.Namespaces()
+		namespaces := read.namespaces()
 		if in.all {
 			namespaces = []string{""}
 		} else if len(namespaces) == 0 {
@@ -63,17 +82,20 @@ func (in *input) load(cmd *cobra.Command) (*inventory.Inventory, *inventory.Mani
 			warn(cmd, "found no selectors or pods in namespace "+namespace)
 		}
 	}
-	for _, item := range manifests.Items {
-		inv.Add(item)
+	for _, root := range read.apart {
+		inv.AddApart(root.folder, root.Manifests)
 	}
-	return inv, manifests, nil
+	inv.AddAll(read.together)
+	return inv, read, nil
 }
 
-func (in *input) readFiles(cmd *cobra.Command, manifests *inventory.Manifests) error {
-	loader := manifest.Loader{
-		Stdin:   cmd.InOrStdin(),
-		Skipped: func(path string) { warn(cmd, "skipped "+path+", which holds no Kubernetes object") },
+func (in *input) readFiles(cmd *cobra.Command, read *sources) error {
+	for _, glob := range in.exclude {
+		if !doublestar.ValidatePattern(glob) {
+			return fmt.Errorf("--exclude %q is not a valid glob", glob)
+		}
 	}
+	loader := &manifest.Loader{Stdin: cmd.InOrStdin(), Exclude: in.exclude}
 	readStdin := false
 	for _, arg := range in.files {
 		owner, path, err := splitSource(arg)
@@ -84,21 +106,19 @@ func (in *input) readFiles(cmd *cobra.Command, manifests *inventory.Manifests) e
 			return errors.New("standard input can be read only once")
 		}
 		readStdin = readStdin || path == "-"
-		files, err := loader.Load(path)
-		if err != nil {
+		before := read.objects
+		if err := read.add(loader, path, owner); err != nil {
 			return err
 		}
 		// An empty pipe is what a failed "helm template" leaves, and must not pass for a clean audit.
-		if !slices.ContainsFunc(files, func(f *manifest.File) bool { return len(f.Objects) > 0 }) {
+		if read.objects == before {
 			warn(cmd, "-f "+arg+" holds no objects")
 		}
-		for _, f := range files {
-			if err := manifests.Add(f, owner); err != nil {
-				return err
-			}
-		}
 	}
-	in.warnOfSplitNamespace(cmd, manifests)
+	for _, warning := range read.warnings() {
+		warn(cmd, warning)
+	}
+	in.warnOfSplitNamespace(cmd, read.together)
 	return nil
 }
 

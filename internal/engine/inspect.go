@@ -8,12 +8,15 @@ import (
 	"github.com/berth-project/berth/pkg/validate"
 )
 
-// Scope says how much of a namespace to inspect: set one of its fields.
+// Scope says how much of a namespace to inspect: set Document or Selector.
 type Scope struct {
 	// Document asks for all of it, and returns the JSON of an uncontrolled object.
 	Document func(index.Ref) *index.Document
 	// Selector asks what is to be done about one selecting object. That costs only what it matches.
 	Selector *index.Ref
+	// Most is how many findings of one rule and level to spell out for a selector, or 0 for all.
+	// Releases that all cross would otherwise give the square of their number.
+	Most int
 }
 
 // Inspection is what stands in a namespace.

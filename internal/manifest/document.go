@@ -92,6 +92,9 @@ func readYAML(text []byte, aliases *aliasBudget) ([]*Object, *Error) {
 
 // parseYAML returns nil for a document that holds only comments.
 func parseYAML(text []byte) (*yaml.Node, *Error) {
+	if tooManyValues(text) {
+		return nil, &Error{Line: 1, Cause: errTooManyValues}
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var first, second yaml.Node
 	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
@@ -146,6 +149,9 @@ func scalarAt(entries []entry, name string) string {
 
 // LineOf returns the line of the field at path as it was read, or that of the nearest field above it.
 func (o *Object) LineOf(path ...string) int {
+	if o.source != nil {
+		return o.source.LineOf(path...)
+	}
 	d := o.document
 	if d.isJSON {
 		return o.Line + lineInJSON(o.original, path)

@@ -38,7 +38,7 @@ func readJSON(text []byte) ([]*Object, *Error) {
 		case value.IsArray():
 			value.ForEach(func(_, item gjson.Result) bool {
 				collect(item, base, list)
-				return true
+				return len(objects) <= maxObjects
 			})
 		case inner.isList() && value.Get("items").Exists():
 			collect(value.Get("items"), base, inner)
@@ -62,6 +62,9 @@ func readJSON(text []byte) ([]*Object, *Error) {
 			return nil, jsonError(text, next)
 		}
 		collect(gjson.ParseBytes(raw), start+int(decoder.InputOffset())-len(raw), listType{})
+		if len(objects) > maxObjects {
+			return nil, &Error{Line: line, Cause: errTooManyObjects}
+		}
 	}
 }
 

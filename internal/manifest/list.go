@@ -18,6 +18,9 @@ func (d *document) readItems(aliases *aliasBudget) []*document {
 	var items []*document
 	end, number := start, d.line+countLines(d.text[:start])
 	for line := range bytes.Lines(d.text[start:]) {
+		if len(items) > maxObjects {
+			return nil
+		}
 		if bytes.HasPrefix(line, []byte("- ")) {
 			items = append(items, &document{start: d.start + end, line: number})
 		} else if !isBlank(line[0]) && line[0] != '#' {

@@ -1,6 +1,9 @@
 package manifest
 
 import (
+	"errors"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -27,17 +30,58 @@ func TestFolders(t *testing.T) {
 		"app/a.yaml": service, "app/deep/b.YML": pod, "app/c.json": podJSON,
 		"app/values.yaml": "replicas: 2\n", "app/README.md": "# {{", "app/.git/x.yaml": "{{",
 	})
-	var got []string
-	loader := Loader{Skipped: func(path string) { got = append(got, "skipped "+filepath.ToSlash(path)) }}
-	files, err := loader.Load("app")
+	folder, err := new(Loader).LoadFolder("app")
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, f := range files {
+	var got []string
+	for _, passed := range folder.Passed {
+		got = append(got, "skipped "+filepath.ToSlash(passed.Path))
+	}
+	for _, f := range folder.Loose {
 		got = append(got, filepath.ToSlash(f.Objects[0].File))
 	}
 	if diff := cmp.Diff([]string{"skipped app/values.yaml", "app/a.yaml", "app/c.json", "app/deep/b.YML"}, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestNothingIsFetched(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("fetched %s", r.URL) }))
+	defer server.Close()
+	remote := server.URL + "/org/repo//base"
+	writeFiles(t, map[string]string{
+		"base/kustomization.yaml": "bases: [" + remote + "]", "component/kustomization.yaml": "components: ['git::" + remote + "']",
+		"patch/kustomization.yaml":  "patches: [{path: " + remote + "}]",
+		"plugin/kustomization.yaml": "transformers: [t.yaml]",
+		"plugin/t.yaml":             "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: t}, path: " + remote + "}",
+		"link/real":                 "resources: [" + remote + "]",
+	})
+	if err := os.Symlink("real", "link/kustomization.yaml"); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"base", "component", "patch", "plugin", "link"} {
+		folder, err := new(Loader).LoadFolder(name)
+		if err != nil || len(folder.Faults) > 0 || len(folder.Gaps) == 0 || !strings.HasSuffix(folder.Gaps[0].Part, remote) {
+			t.Errorf("%s: got %+v, %v", name, folder, err)
+		}
+	}
+}
+
+func TestTooManyValues(t *testing.T) {
+	for name, tc := range map[string]struct {
+		text string
+		want error
+	}{
+		"flat list": {strings.Repeat("- a\n", maxValues), errTooManyValues},
+		"flow list": {"a: [" + strings.Repeat("a,", maxValues) + "]", errTooManyValues},
+		"List":      {"kind: List\nitems:\n" + strings.Repeat("- a\n", maxValues), errTooManyValues},
+		"documents": {strings.Repeat("a\n---\n", maxObjects+1), errTooManyObjects},
+		"JSON":      {"[" + strings.Repeat("1,", maxValues) + "1]", errTooManyObjects},
+	} {
+		if _, err := Parse(name, []byte(tc.text)); !errors.Is(err, tc.want) {
+			t.Errorf("%s: got %v, want %v", name, err, tc.want)
+		}
 	}
 }
 
@@ -46,17 +90,16 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestLoadErrors(t *testing.T) {
-	writeFiles(t, map[string]string{"mixed/a.yaml": service + "---\nreplicas: 2\n", "values.yaml": "replicas: 2\n", "empty/README": "", "huge.yaml": ""})
+	writeFiles(t, map[string]string{"mixed/a.yaml": service + "---\nreplicas: 2\n", "values.yaml": "replicas: 2\n", "huge.yaml": ""})
 	if err := os.Truncate("huge.yaml", MaxInput+1); err != nil {
 		t.Fatal(err)
 	}
 	for path, want := range map[string]string{
-		"mixed":       "a.yaml:9: this is not a Kubernetes object",
-		"values.yaml": "values.yaml:1: this is not a Kubernetes object",
-		"empty":       "empty holds no .yaml, .yml or .json file",
-		"absent.yaml": "open absent.yaml",
-		"huge.yaml":   "huge.yaml: the input is over 256 MiB",
-		"-":           "<stdin>: the input is over 256 MiB",
+		"mixed/a.yaml": "a.yaml:9: this is not a Kubernetes object",
+		"values.yaml":  "values.yaml:1: this is not a Kubernetes object",
+		"absent.yaml":  "open absent.yaml",
+		"huge.yaml":    "huge.yaml: the input is over 256 MiB",
+		"-":            "<stdin>: the input is over 256 MiB",
 	} {
 		loader := Loader{Stdin: endless{}}
 		if path == "-" {

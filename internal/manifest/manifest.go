@@ -39,8 +39,9 @@ type Object struct {
 
 	original []byte
 	document *document
-	ordinal  int // among the objects of a YAML document
-	offset   int // within a JSON document
+	source   *Object // what kustomize built it from
+	ordinal  int     // among the objects of a YAML document
+	offset   int     // within a JSON document
 }
 
 // Error is a fault in the input. Line counts from 1.
@@ -76,6 +77,9 @@ func parse(name string, data []byte) (*File, []*Error) {
 		return f, []*Error{err}
 	}
 	documents := split(f.text)
+	if len(documents) > maxObjects {
+		return f, []*Error{{name, documents[maxObjects].line, errTooManyObjects}}
+	}
 	aliases := newAliasBudget(len(f.text))
 	parts, faults := make([][]*document, len(documents)), make([]*Error, len(documents))
 	inParallel(len(documents), func(i int) {

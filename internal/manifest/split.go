@@ -11,7 +11,7 @@ var helmChatter = regexp.MustCompile(`\A(?:(?:Pulled: |Digest: |Signed by: |Usin
 	`Deleting outdated charts).*(?:\n|\z))+`)
 
 // split cuts text at its document markers, so that the documents can be read side by side and
-// written back one by one. The markers belong to no document.
+// written back one by one. The markers belong to no document. It stops once past maxObjects.
 func split(text []byte) []*document {
 	var documents []*document
 	start, startLine := 0, 1
@@ -33,6 +33,9 @@ func split(text []byte) []*document {
 	}
 	offset, number := 0, 1
 	for line := range bytes.Lines(text) {
+		if len(documents) > maxObjects {
+			return documents
+		}
 		if width := markerWidth(line); width > 0 {
 			add(offset)
 			start, startLine = offset+width, number

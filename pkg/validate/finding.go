@@ -50,6 +50,8 @@ type Detail struct {
 	Cause string
 	// Any one of the Fixes ends the finding.
 	Fixes []Fix
+	// More counts the findings of the same selector, rule and level that are not spelled out.
+	More int
 }
 
 // Fix is one way to end a finding.

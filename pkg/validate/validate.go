@@ -49,7 +49,11 @@ func Existing(v index.View, e *index.Entry, p Policy) Report {
 
 // Standing judges a stored entry as if it were being created. It gives a finding for its label,
 // and one for each workload or Pod that it must not reach, in a stable order.
-func Standing(v index.View, e *index.Entry, p Policy) []Finding {
+func Standing(v index.View, e *index.Entry, p Policy) []Finding { return FirstStanding(v, e, p, 0) }
+
+// FirstStanding is Standing, but for each rule and level spells out only the first collisions, and
+// counts the rest in the last one's Detail. With a most of 0 it spells out all.
+func FirstStanding(v index.View, e *index.Entry, p Policy, most int) []Finding {
 	if !e.Active() {
 		return nil
 	}
@@ -58,13 +62,23 @@ func Standing(v index.View, e *index.Entry, p Policy) []Finding {
 		findings = append(findings, f)
 	}
 	j := newJudge(v, p)
+	type group struct {
+		rule  Rule
+		level Level
+	}
+	listed := map[group][]*Detail{}
 	for _, c := range j.selectorSide(e, &e.Object, j.byWorkload) {
 		// A controlled object is never refused, but the other side may be.
 		otherIsSafe := j.view.Root(c.pods).Owner != nil || e.Kind.Role == index.RoleWorkload
 		c.added, c.lenient = true, e.Owner != nil && otherIsSafe
 		c.level = j.level(c)
-		if c.level != Off {
-			findings = append(findings, j.finding(c))
+		switch g := (group{c.rule(), c.level}); {
+		case c.level == Off:
+		case most > 0 && len(listed[g]) == most:
+			listed[g][most-1].More++
+		default:
+			f := j.finding(c)
+			findings, listed[g] = append(findings, f), append(listed[g], f.Detail)
 		}
 	}
 	return findings

@@ -21,10 +21,41 @@ type Finding struct {
 	validate.Finding
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
+	// Kustomization is the first of a folder's separate roots that has the finding.
+	Kustomization string `json:"kustomization,omitempty"`
+	// More counts the findings of the same selector, rule and level that are not listed.
+	More int `json:"more,omitempty"`
 }
 
-// Run returns every finding, the gravest first, in a stable order.
+// mostPerSelector is how many findings of one rule and level a selector has listed.
+const mostPerSelector = 5
+
+// Run returns the findings, the gravest first, in a stable order. One that several deployments
+// have, as from a base that they share, is there once.
 func Run(inv *inventory.Inventory, clashes []inventory.Clash, policy engine.Policy) []Finding {
+	type identity struct {
+		level                    validate.Level
+		namespace, message, file string
+	}
+	findings, seen := inspect(inv, clashes, policy), map[identity]bool{}
+	for _, f := range findings {
+		seen[identity{f.Level, f.Namespace, f.Message, f.File}] = true
+	}
+	for _, d := range inv.Apart {
+		for _, f := range inspect(d.Inventory, d.Clashes, policy) {
+			if id := (identity{f.Level, f.Namespace, f.Message, f.File}); !seen[id] {
+				seen[id], f.Kustomization = true, d.Root
+				findings = append(findings, f)
+			}
+		}
+	}
+	Sort(findings)
+	return findings
+}
+
+// inspect returns the findings of one deployment.
+func inspect(inv *inventory.Inventory, clashes []inventory.Clash, policy engine.Policy) []Finding {
+	scope := engine.Scope{Document: inv.Document, Most: mostPerSelector}
 	var found []validate.Finding
 	for _, namespace := range inv.Index.Namespaces() {
 		// Both modes refuse the same. The difference is in the fixes, which must work there.
@@ -33,7 +64,7 @@ func Run(inv *inventory.Inventory, clashes []inventory.Clash, policy engine.Poli
 			policy.Mode = validate.ModeEnforce
 		}
 		inv.Index.Read(namespace, func(v index.View) {
-			found = append(found, engine.Inspect(v, engine.Scope{Document: inv.Document}, policy).Findings...)
+			found = append(found, engine.Inspect(v, scope, policy).Findings...)
 		})
 	}
 	if !inv.Live {
@@ -46,7 +77,6 @@ func Run(inv *inventory.Inventory, clashes []inventory.Clash, policy engine.Poli
 	for _, c := range clashes {
 		findings = append(findings, NameClash(c))
 	}
-	Sort(findings)
 	return findings
 }
 
@@ -111,7 +141,7 @@ func podsField(item *inventory.Item, rule validate.Rule) []string {
 
 // locate points a finding at the selector or, if that is not in a manifest, at the pods.
 func locate(inv *inventory.Inventory, f validate.Finding) Finding {
-	located := Finding{Finding: f}
+	located := Finding{Finding: f, More: f.Detail.More}
 	if item := inv.Get(f.Detail.Selector); item != nil && item.Manifest != nil {
 		located.File, located.Line = item.Manifest.File, item.Manifest.LineOf(strings.Split(item.Kind.Selector, ".")...)
 	} else if item := inv.Get(f.Detail.Pods); item != nil && item.Manifest != nil {

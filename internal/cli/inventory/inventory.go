@@ -4,6 +4,7 @@ package inventory
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/tidwall/gjson"
@@ -24,6 +25,8 @@ type Inventory struct {
 	Live bool
 	// Written are the objects from manifests, in their order.
 	Written []*Item
+	// Apart are the deployments that are judged each by itself.
+	Apart []Deployment
 
 	modes map[string]string
 	items map[index.Ref]*Item
@@ -74,6 +77,16 @@ func (inv *Inventory) UnownedManifests() int {
 		}
 	}
 	return n
+}
+
+// Overwritten counts the manifests whose place a later one has taken, and returns the first.
+func (inv *Inventory) Overwritten() (n int, first *Item) {
+	for _, item := range slices.Backward(inv.Written) {
+		if inv.items[item.Ref] != item {
+			n, first = n+1, item
+		}
+	}
+	return n, first
 }
 
 // Add lays a manifest's object over the cluster's, so call it after AddCluster. The object keeps

@@ -37,14 +37,18 @@ type Clash struct {
 
 type name struct{ group, kind, namespace, name string }
 
-// Add takes the objects of a file. They belong to r, if it is a release.
+// Add takes all the objects of a file, or none. They belong to r, if it is a release.
 func (m *Manifests) Add(f *manifest.File, r release.Release) error {
-	for _, o := range f.Objects {
+	items := make([]*Item, len(f.Objects))
+	for i, o := range f.Objects {
 		item, err := Parse(o, m.Namespace, m.LabelKey)
 		if err != nil {
 			return err
 		}
-		claim := Claim{o, r}
+		items[i] = item
+	}
+	for i, item := range items {
+		claim := Claim{f.Objects[i], r}
 		if item != nil {
 			item.Assign(r)
 			claim.Release = item.Claimed

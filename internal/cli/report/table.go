@@ -69,14 +69,26 @@ func Table(s terminal.Style, findings []audit.Finding) string {
 		for _, line := range s.Wrap(f.Message, len(indent)) {
 			b.WriteString(indent + s.Paint(terminal.Plain, line) + "\n")
 		}
-		if f.Line > 0 {
-			b.WriteString(indent + s.Paint(terminal.Faint, fmt.Sprintf("%s:%d", f.File, f.Line)) + "\n")
-		} else if f.File != "" {
-			b.WriteString(indent + s.Paint(terminal.Faint, f.File) + "\n")
+		if f.More > 0 {
+			b.WriteString(indent + s.Paint(terminal.Plain, fmt.Sprintf("%s reaches %d more in the same way.", Party(f.Selector), f.More)) + "\n")
+		}
+		if f.File != "" {
+			b.WriteString(indent + s.Paint(terminal.Faint, place(f)) + "\n")
 		}
 		b.WriteByte('\n')
 	}
 	return b.String()
+}
+
+func place(f audit.Finding) string {
+	text := f.File
+	if f.Line > 0 {
+		text += fmt.Sprint(":", f.Line)
+	}
+	if f.Kustomization != "" {
+		text += ", as built by " + f.Kustomization
+	}
+	return text
 }
 
 // Party writes an object as kubectl takes it, followed by its release.
@@ -90,11 +102,11 @@ func Party(p validate.Party) string {
 	return fmt.Sprintf("%s/%s (%s)", p.Kind, p.Name, p.Release)
 }
 
-// Summary is the line that ends an audit.
-func Summary(s terminal.Style, findings []audit.Finding, objects int, namespaces []string) string {
+// Summary is the line that ends an audit. coverage, if there is any, ends the line.
+func Summary(s terminal.Style, findings []audit.Finding, objects int, namespaces []string, coverage string) string {
 	counts := map[validate.Level]int{}
 	for _, f := range findings {
-		counts[f.Level]++
+		counts[f.Level] += 1 + f.More
 	}
 	parts := []string{s.Paint(terminal.Green, "Nothing would be refused")}
 	if n := counts[validate.Enforce]; n > 0 {
@@ -112,5 +124,5 @@ func Summary(s terminal.Style, findings []audit.Finding, objects int, namespaces
 	} else if len(namespaces) > 1 {
 		scope += " in " + terminal.Count(len(namespaces), "namespace")
 	}
-	return strings.Join(parts, ", ") + ". " + s.Paint(terminal.Faint, scope+".") + "\n"
+	return strings.Join(parts, ", ") + ". " + s.Paint(terminal.Faint, strings.TrimSpace(scope+". "+coverage)) + "\n"
 }

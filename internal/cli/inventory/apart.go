@@ -1,0 +1,44 @@
+package inventory
+
+import "slices"
+
+// Deployment is one of a folder's several kustomizations. Its siblings are for other clusters or
+// other times, so it never meets them.
+type Deployment struct {
+	// Root is the folder of the kustomization.
+	Root string
+	*Inventory
+	Clashes []Clash
+}
+
+// AddApart lays a deployment over the cluster's objects alone, so call it before Add.
+func (inv *Inventory) AddApart(root string, m *Manifests) {
+	own := New(inv.Index.LabelKey())
+	own.Live, own.modes = inv.Live, inv.modes
+	namespaces := m.Namespaces()
+	for _, item := range inv.items {
+		if slices.Contains(namespaces, item.Namespace) {
+			own.put(item)
+		}
+	}
+	own.AddAll(m)
+	inv.Apart = append(inv.Apart, Deployment{root, own, m.Clashes})
+}
+
+// AddAll is Add for each of the manifests.
+func (inv *Inventory) AddAll(m *Manifests) {
+	for _, item := range m.Items {
+		inv.Add(item)
+	}
+}
+
+// Extent returns the number of objects and their namespaces, with those of the deployments apart.
+func (inv *Inventory) Extent() (objects int, namespaces []string) {
+	objects, namespaces = inv.Len(), inv.Index.Namespaces()
+	for _, d := range inv.Apart {
+		objects += len(d.Written)
+		namespaces = append(namespaces, d.Index.Namespaces()...)
+	}
+	slices.Sort(namespaces)
+	return objects, slices.Compact(namespaces)
+}

@@ -1,0 +1,121 @@
+package manifest
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
+)
+
+// Gap is a part of a kustomization that was left out of its build.
+type Gap struct{ Kustomization, Part string }
+
+// kustomization is one such file, less what kustomize would clone or run helm for.
+type kustomization struct {
+	types.Kustomization
+	leftOut []string
+}
+
+// remote matches all that kustomize takes for a URL or a git repository.
+var remote = regexp.MustCompile(`(?i)^(git::|[a-z][a-z0-9-]*(://|@)|github\.com[/:])`)
+
+func isKustomization(path string) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
+}
+
+func parseKustomization(data []byte) (*kustomization, error) {
+	k := &kustomization{}
+	if err := k.Unmarshal(data); err != nil {
+		return nil, err
+	}
+	k.FixKustomization()
+	for _, list := range []*[]string{&k.Resources, &k.Components, &k.Generators, &k.Transformers, &k.Validators} {
+		var local []string
+		for _, entry := range *list {
+			if remote.MatchString(entry) {
+				k.leftOut = append(k.leftOut, entry)
+			} else {
+				local = append(local, entry)
+			}
+		}
+		*list = local
+	}
+	for _, chart := range k.HelmCharts {
+		k.leftOut = append(k.leftOut, "the chart "+chart.Name)
+	}
+	k.HelmCharts, k.BuildMetadata = nil, append(k.BuildMetadata, types.OriginAnnotations)
+	return k, nil
+}
+
+// uses returns the files and folders that it names, relative to its own.
+func (k *kustomization) uses() []string {
+	paths := slices.Concat(k.Resources, k.Components, k.Generators, k.Transformers, k.Validators)
+	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) {
+		paths = append(paths, patch.Path)
+	}
+	for _, patch := range k.PatchesStrategicMerge {
+		paths = append(paths, string(patch))
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
+}
+
+// kustomize builds the roots among the paths, and returns the paths that are no kustomization's.
+// A file beside a kustomization is its own even if it is not listed: it may be a patch that is off.
+func (folder *Folder) kustomize(l *Loader, paths []string) (loose []string) {
+	if !slices.ContainsFunc(paths, isKustomization) {
+		return paths
+	}
+	b := newBuilder(l)
+	var candidates []string
+	used, homes := map[string]bool{}, map[string]bool{}
+	for _, path := range paths {
+		if !isKustomization(path) {
+			continue
+		}
+		dir := filepath.Dir(path)
+		homes[dir] = true
+		k, err := b.kustomization(path)
+		if err != nil {
+			candidates = append(candidates, path) // Its build reports the fault.
+			continue
+		}
+		for _, part := range k.uses() {
+			used[realPath(filepath.Join(realPath(dir), part))] = true
+		}
+		if k.Kind != types.ComponentKind {
+			candidates = append(candidates, path)
+		}
+	}
+	// A base is built by itself only if no root got as far as reading it, as in a cycle.
+	for _, bases := range []bool{false, true} {
+		for _, path := range candidates {
+			if used[realPath(filepath.Dir(path))] == bases && !b.tried[realPath(path)] {
+				b.build(path, folder)
+			}
+		}
+	}
+	for _, path := range paths {
+		switch key := realPath(path); {
+		case b.built[key]:
+			folder.Built = append(folder.Built, path)
+		case b.tried[key], used[key], homes[filepath.Dir(path)]:
+			folder.Passed = append(folder.Passed, Passed{Path: path, Reason: Unbuilt})
+		default:
+			loose = append(loose, path)
+		}
+	}
+	return loose
+}
+
+// realPath gives a file the one name by which kustomize knows it. A file that is not there keeps its own.
+func realPath(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}

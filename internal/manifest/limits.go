@@ -1,0 +1,33 @@
+package manifest
+
+import (
+	"bytes"
+	"fmt"
+)
+
+// MaxInput is how many bytes one Loader reads in all.
+const MaxInput = 256 << 20
+
+// Bytes alone do not bound memory: a value of two bytes costs hundreds once it is parsed.
+const (
+	maxObjects = 500_000   // documents or items in a file
+	maxValues  = 1_000_000 // in one YAML document
+)
+
+var (
+	errTooLarge       = fmt.Errorf("the input is over %d MiB: give berth one namespace at a time", MaxInput>>20)
+	errTooManyObjects = fmt.Errorf("there are more than %d documents or items: split the file", maxObjects)
+	errTooManyValues  = fmt.Errorf("this YAML document has more than %d lines and entries: split it with ---", maxValues)
+)
+
+// tooManyValues counts, without parsing, the marks that can open a YAML value.
+func tooManyValues(text []byte) bool {
+	if len(text) <= maxValues {
+		return false
+	}
+	n := 0
+	for _, mark := range []string{"\n", ",", "[", "{", "- ", "? "} {
+		n += bytes.Count(text, []byte(mark))
+	}
+	return n > maxValues
+}
