@@ -36,6 +36,8 @@ type Write struct {
 	DryRun bool
 	// Manifest is true if New lacks the API server's defaults.
 	Manifest bool
+	// Stale is true if the view may be missing changes.
+	Stale bool
 	// Revisions holds the pod templates that an earlier Verdict asked for.
 	Revisions []string
 }
@@ -122,7 +124,11 @@ func (verdict *Verdict) change(v index.View, w Write, p Policy) error {
 	}
 	verdict.Needs = runningRevisions(v, injected, w.Stored)
 	verdict.notePutBack(w, p)
-	result := mutate.Mutate(v, write, p.changing())
+	options := p.changing()
+	if w.Stale && w.Stored != nil && w.New.Kind.Narrowable() {
+		options.Add = false // Pods that the view lacks would lose their Service. A new one has none to lose.
+	}
+	result := mutate.Mutate(v, write, options)
 	verdict.Patch = append(verdict.Patch, result.Patch...)
 	if !w.Manifest {
 		verdict.Patch = append(verdict.Patch, disownSelector(w, result.Added, verdict.Patch, p)...)

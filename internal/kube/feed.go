@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
@@ -54,6 +55,7 @@ type Feed struct {
 	// streams are by namespace, or all under metav1.NamespaceAll.
 	streams   map[string][]*stream
 	observers []func(Change)
+	admitted  workqueue.TypedDelayingInterface[index.Witness]
 }
 
 // New returns a feed for ix. Nothing is read before Run.
@@ -62,7 +64,10 @@ func New(config *rest.Config, ix *index.Index, o Options) (*Feed, error) {
 	if err != nil {
 		return nil, fmt.Errorf("making the API client: %w", err)
 	}
-	f := &Feed{index: ix, client: client, Modes: newModes(client, o), streams: map[string][]*stream{}}
+	f := &Feed{
+		index: ix, client: client, Modes: newModes(client, o),
+		streams: map[string][]*stream{}, admitted: workqueue.NewTypedDelayingQueue[index.Witness](),
+	}
 	add := func(namespace, path string, to store, optional bool) {
 		s := &stream{client: client, path: path, store: to, optional: optional, wake: make(chan struct{}, 1)}
 		s.set(health{heard: time.Now()})
@@ -125,6 +130,10 @@ func (f *Feed) Run(ctx context.Context) {
 	for s := range f.allStreams {
 		wg.Go(func() { s.run(ctx, f.retryNow) })
 	}
+	for range inquirers {
+		wg.Go(func() { f.inquire(ctx) })
+	}
+	defer f.admitted.ShutDown()
 	ticker := time.NewTicker(250 * time.Millisecond)
 	defer ticker.Stop()
 	for {

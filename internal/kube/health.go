@@ -56,18 +56,8 @@ func (f *Feed) streamsOf(namespace string) []*stream {
 	return f.streams[namespace]
 }
 
-// Synced returns nil once every namespace has synced.
-func (f *Feed) Synced() error {
-	for namespace := range f.streams {
-		if err := f.SyncedIn(namespace); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// SyncedIn returns nil once all of a namespace has been listed, and from then on.
-func (f *Feed) SyncedIn(namespace string) error {
+// Synced returns nil once all of a namespace has been listed, and from then on.
+func (f *Feed) Synced(namespace string) error {
 	for _, s := range f.streamsOf(namespace) {
 		switch h := s.get(); {
 		case h.listed:
@@ -86,7 +76,7 @@ func (f *Feed) SyncedIn(namespace string) error {
 func (f *Feed) Ready() error {
 	var forbidden []error
 	for namespace, streams := range f.streams {
-		err := f.SyncedIn(namespace)
+		err := f.Synced(namespace)
 		if err == nil {
 			continue
 		}

@@ -13,15 +13,15 @@ var confined = kube.Options{Namespaces: []string{"shop", "gone"}}
 
 func TestANamespaceThatCannotBeReadHoldsUpNoOther(t *testing.T) {
 	running(t, confined, failing("/gone/", http.StatusForbidden), func(t *testing.T, r rig) {
-		if r.Ready() != nil || r.SyncedIn("shop") != nil || r.Stale("shop") {
-			t.Errorf("ready: %v; shop is synced: %v, and stale: %v", r.Ready(), r.SyncedIn("shop"), r.Stale("shop"))
+		if r.Ready() != nil || r.Synced("shop") != nil || r.Stale("shop") {
+			t.Errorf("ready: %v; shop is synced: %v, and stale: %v", r.Ready(), r.Synced("shop"), r.Stale("shop"))
 		}
-		if err := r.SyncedIn("gone"); err == nil || !strings.Contains(err.Error(), "403: Forbidden") || !r.Stale("gone") {
+		if err := r.Synced("gone"); err == nil || !strings.Contains(err.Error(), "403: Forbidden") || !r.Stale("gone") {
 			t.Errorf("gone is synced: %v, and stale: %v", err, r.Stale("gone"))
 		}
 		r.api.set(nil)
 		time.Sleep(2 * time.Second)
-		if err := r.SyncedIn("gone"); err != nil {
+		if err := r.Synced("gone"); err != nil {
 			t.Errorf("once it is back: %v", err)
 		}
 	})

@@ -39,34 +39,42 @@ func newModes(client rest.Interface, o Options) *Modes {
 
 // Of returns the mode of a namespace, and a warning if its label is not valid.
 // It asks the API server only about a namespace that is too new for the watch:
-// a tool that has just made one in warn mode must not find it enforced.
-func (m *Modes) Of(ctx context.Context, namespace string) (mode validate.Mode, warning string) {
+// a tool that has just made one in warn mode must not find it enforced. If that
+// fails there is no mode, since a pin made on a guess could not be taken back.
+func (m *Modes) Of(ctx context.Context, namespace string) (mode validate.Mode, warning string, err error) {
 	confined := len(m.options.Namespaces) > 0
 	switch {
 	case slices.Contains(m.options.Exempt, namespace), confined && !slices.Contains(m.options.Namespaces, namespace):
-		return validate.ModeOff, ""
+		return validate.ModeOff, "", nil
 	case confined:
-		return m.options.Mode, ""
+		return m.options.Mode, "", nil
 	}
+	label, err := m.label(ctx, namespace)
+	if err != nil {
+		return "", "", fmt.Errorf("berth cannot read the mode of namespace %q: %w", namespace, err)
+	}
+	if label == "" {
+		return m.options.Mode, "", nil
+	}
+	mode, fault := validate.ParseMode(label)
+	if fault != nil {
+		mode, warning = m.options.Mode, fmt.Sprintf("Namespace %q is in berth's default mode, %s, because of its label %s: %v.",
+			namespace, m.options.Mode, validate.ModeLabel, fault)
+	}
+	return mode, warning, nil
+}
+
+func (m *Modes) label(ctx context.Context, namespace string) (string, error) {
 	m.mu.RLock()
 	label, known := m.namespaces[namespace]
 	m.mu.RUnlock()
-	if !known {
-		// A list of one needs no right that the watch does not.
-		one := fields.OneTermEqualSelector("metadata.name", namespace).String()
-		if raw, err := m.client.Get().AbsPath(namespacesPath).Param("fieldSelector", one).DoRaw(ctx); err == nil {
-			label.value = labelOf([]byte(gjson.GetBytes(raw, "items.0").Raw))
-		}
+	if known {
+		return label.value, nil
 	}
-	if label.value == "" {
-		return m.options.Mode, ""
-	}
-	mode, err := validate.ParseMode(label.value)
-	if err != nil {
-		return m.options.Mode, fmt.Sprintf("Namespace %q is in berth's default mode, %s, because of its label %s: %v.",
-			namespace, m.options.Mode, validate.ModeLabel, err)
-	}
-	return mode, ""
+	// A list of one needs no right that the watch does not.
+	one := fields.OneTermEqualSelector("metadata.name", namespace).String()
+	raw, err := m.client.Get().AbsPath(namespacesPath).Param("fieldSelector", one).DoRaw(ctx)
+	return labelOf([]byte(gjson.GetBytes(raw, "items.0").Raw)), err
 }
 
 // Listen has fn told of each namespace whose label changes.

@@ -13,6 +13,9 @@ func TestModes(t *testing.T) {
 		if r.URL.Path == "/api/v1/namespaces" && r.URL.Query().Get("fieldSelector") == "metadata.name=new" {
 			return answer(http.StatusOK, list("", `{"metadata":{"labels":{"berth.dev/mode":"warn"}}}`))
 		}
+		if r.URL.Query().Get("fieldSelector") == "metadata.name=unreadable" {
+			return answer(http.StatusInternalServerError, "")
+		}
 		return nil
 	}
 	everywhere := newRig(t, kube.Options{Mode: validate.ModeEnforce, Exempt: []string{"kube-system"}}, api)
@@ -24,12 +27,13 @@ func TestModes(t *testing.T) {
 	}{
 		{everywhere, "new", validate.ModeWarn}, // too new for the watch
 		{everywhere, "absent", validate.ModeEnforce},
+		{everywhere, "unreadable", ""},
 		{everywhere, "kube-system", validate.ModeOff},
 		{confined, "new", validate.ModeValidate},
 		{confined, "other", validate.ModeOff},
 	} {
-		if got, _ := c.feed.Modes.Of(t.Context(), c.namespace); got != c.want {
-			t.Errorf("%s is in mode %s, want %s", c.namespace, got, c.want)
+		if got, _, err := c.feed.Modes.Of(t.Context(), c.namespace); got != c.want || (err != nil) != (c.want == "") {
+			t.Errorf("%s is in mode %q, want %q: %v", c.namespace, got, c.want, err)
 		}
 	}
 }

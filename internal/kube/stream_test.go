@@ -54,7 +54,7 @@ func TestAStreamSurvivesWhatAnAPIServerMayDo(t *testing.T) {
 			if !strings.Contains(r.URL.RawQuery, step.query) {
 				t.Errorf("asked %s, want %s", r.URL.RawQuery, step.query)
 			}
-			if step.query == "continue=next" && f.SyncedIn("shop") == nil {
+			if step.query == "continue=next" && f.Synced("shop") == nil {
 				t.Error("synced before the last page")
 			}
 			return answer(step.code, step.answer)
@@ -63,8 +63,8 @@ func TestAStreamSurvivesWhatAnAPIServerMayDo(t *testing.T) {
 		f.Observe(func(c kube.Change) { changes = append(changes, fmt.Sprint(c.Name, " ", c.Raw != nil)) })
 		f.Run(ctx)
 		want := []string{"a true", "b true", "c true", "a false", "c true", "b false", "c true"}
-		if !slices.Equal(changes, want) || f.index.Len(index.Service) != 1 || f.SyncedIn("shop") != nil {
-			t.Errorf("got %v, want %v; %d Services; synced: %v", changes, want, f.index.Len(index.Service), f.SyncedIn("shop"))
+		if !slices.Equal(changes, want) || f.index.Len(index.Service) != 1 || f.Synced("shop") != nil {
+			t.Errorf("got %v, want %v; %d Services; synced: %v", changes, want, f.index.Len(index.Service), f.Synced("shop"))
 		}
 	})
 }

@@ -97,11 +97,17 @@ func newServer(o Options) (*server, error) {
 	}
 	s.handlers = &admission.Handlers{
 		Index: ix, Metrics: s.metrics, Policy: o.Policy,
-		Cluster: admission.Cluster{Synced: s.feed.Synced, Mode: s.feed.Modes.Of, Confirm: s.feed.Confirm, Revision: s.feed.Revision, Expect: s.feed.Expect},
+		Cluster: admission.Cluster{
+			Synced: s.feed.Synced, Stale: s.feed.Stale, Mode: s.feed.Modes.Of,
+			Confirm: s.feed.Confirm, Revision: s.feed.Revision, Expect: s.feed.Expect, Admitted: s.feed.Admitted,
+		},
 	}
 	selectors := &controller.Controller{
 		Index: ix, Metrics: s.metrics, Policy: o.Policy,
-		Cluster: controller.Cluster{Mode: s.feed.Modes.Of, OnMode: s.feed.Modes.Listen, Touch: s.feed.Touch, Label: s.feed.Label, Events: core},
+		Cluster: controller.Cluster{
+			Stale: s.feed.Stale, Mode: s.feed.Modes.Of, OnMode: s.feed.Modes.Listen,
+			Touch: s.feed.Touch, Label: s.feed.Label, Events: core,
+		},
 	}
 	verdicts, err := verdict.New(config, ix, o.Namespaces)
 	if err != nil {
@@ -137,8 +143,8 @@ func (s *server) run(ctx context.Context) error {
 	group.Go(func() error { return s.certificates.Start(background) })
 	group.Go(func() error { s.feed.Run(background); return nil })
 	group.Go(func() error {
-		synced := func(context.Context) (bool, error) { return s.feed.Synced() == nil, nil }
-		if wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, synced) != nil {
+		ready := func(context.Context) (bool, error) { return s.feed.Ready() == nil, nil }
+		if wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, ready) != nil {
 			return nil //nolint:nilerr // It was told to stop.
 		}
 		slog.Info("ready", "after", time.Since(began).Round(time.Millisecond).String())
@@ -147,7 +153,7 @@ func (s *server) run(ctx context.Context) error {
 
 	<-ctx.Done()
 	s.draining.Store(true)
-	if s.feed.Synced() == nil {
+	if s.feed.Ready() == nil {
 		slog.Info("draining", "delay", s.options.ShutdownDelay.String())
 		time.Sleep(s.options.ShutdownDelay)
 	}
@@ -171,5 +177,5 @@ func (s *server) ready() error {
 	if s.draining.Load() {
 		return errors.New("berth is shutting down")
 	}
-	return s.feed.Synced()
+	return s.feed.Ready()
 }

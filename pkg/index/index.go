@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Index is safe for concurrent use. Each namespace has its own lock.
@@ -46,7 +47,7 @@ func (ix *Index) Put(o *Object) {
 	ix.write(o.Namespace, func(ns *namespace) {
 		k := key{o.Kind, o.Name}
 		ns.store(k, o, Tick(ix.clock.Add(1)))
-		ns.settle(k, func(p *Entry) bool { return p.UID == o.UID && p.Revision < o.Revision })
+		ns.settle(k, func(p *Entry) bool { return p.supersededBy(o) })
 	})
 }
 
@@ -87,15 +88,24 @@ func (ix *Index) Sweep(kind *Kind, in string, since Tick) []Ref {
 type Witness struct {
 	Ref
 	tick Tick
+	// expires is the deadline of a pending write, or nil.
+	expires *time.Time
 }
 
 // Correct replaces a witness with what the API server has just said of it, nil
 // if it is gone. If the watch has spoken since, that stands; if not, it will
 // still report the change, so a correction is never the last word.
+//
+// The witness of a pending write also ends that write, and earlier ones to its
+// name, unless fresh shows that the watch has yet to report them.
 func (ix *Index) Correct(w Witness, fresh *Object) {
 	ix.write(w.Namespace, func(ns *namespace) {
-		if k := (key{w.Kind, w.Name}); w.tick != 0 && ns.slots[k].tick == w.tick {
+		k := key{w.Kind, w.Name}
+		if w.tick != 0 && ns.slots[k].tick == w.tick {
 			ns.store(k, fresh, w.tick)
+		}
+		if w.expires != nil {
+			ns.settle(k, func(p *Entry) bool { return !p.expires.After(*w.expires) && !p.supersededBy(fresh) })
 		}
 	})
 }

@@ -36,6 +36,11 @@ func (ns *namespace) reserve(o *Object, deadline time.Time) {
 	}
 }
 
+// supersededBy reports whether o, which may be nil, is what a pending write made of its object, or later.
+func (e *Entry) supersededBy(o *Object) bool {
+	return o != nil && e.UID == o.UID && e.Revision < o.Revision
+}
+
 // Expire drops the admitted writes whose deadline has passed: they failed.
 func (ix *Index) Expire(now time.Time) {
 	for _, name := range ix.Namespaces() {

@@ -66,9 +66,9 @@ func (v View) Root(e *Entry) *Entry {
 	return e
 }
 
-// Witness returns what Index.Correct needs to replace a stored entry.
+// Witness returns what Index.Correct needs to replace an entry.
 func (v View) Witness(e *Entry) Witness {
-	return Witness{e.Ref, v.ns.slots[key{e.Kind, e.Name}].tick}
+	return Witness{e.Ref, v.ns.slots[key{e.Kind, e.Name}].tick, e.expires}
 }
 
 // Selecting yields the active entries whose selector matches labels.

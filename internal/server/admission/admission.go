@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"time"
 
@@ -21,16 +22,20 @@ import (
 
 // Cluster is what the handlers need from outside the index.
 type Cluster struct {
-	// Synced returns an error until the index is complete.
-	Synced func() error
+	// Synced returns an error until the index has all of a namespace.
+	Synced func(namespace string) error
+	// Stale reports whether it may since have missed changes.
+	Stale func(namespace string) bool
 	// Mode returns a namespace's mode and a warning about it, if any.
-	Mode func(ctx context.Context, namespace string) (validate.Mode, string)
+	Mode func(ctx context.Context, namespace string) (validate.Mode, string, error)
 	// Confirm checks a cached object against the API server and corrects the index.
 	Confirm func(context.Context, index.Witness) error
 	// Revision reads an object of the group apps/v1.
 	Revision func(ctx context.Context, namespace, resource, name string) ([]byte, error)
 	// Expect hears of each kind that is written.
 	Expect func(*index.Kind)
+	// Admitted hears of each write that the index now counts as pending.
+	Admitted func(index.Ref)
 }
 
 // Handlers serves both webhooks.
@@ -71,11 +76,6 @@ func (h *Handlers) serve(name string, handle func(context.Context, write) admiss
 		LogConstructor: func(base logr.Logger, _ *admission.Request) logr.Logger { return base },
 	}}
 	return http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-		// Unlike a denial, an HTTP error leaves the outcome to the failure policy.
-		if err := h.Cluster.Synced(); err != nil {
-			http.Error(rw, err.Error(), http.StatusServiceUnavailable)
-			return
-		}
 		began := time.Now()
 		webhook.ServeHTTP(rw, r)
 		duration.Observe(time.Since(began).Seconds())
@@ -99,14 +99,22 @@ func (h *Handlers) read(ctx context.Context, request admission.Request) (write, 
 		return h.malformed(errors.New("the update has no oldObject"))
 	}
 
-	mode, warning := h.Cluster.Mode(ctx, request.Namespace)
+	if err := h.Cluster.Synced(request.Namespace); err != nil {
+		return write{}, new(admission.Errored(http.StatusServiceUnavailable, err))
+	}
+	mode, warning, err := h.Cluster.Mode(ctx, request.Namespace)
+	if err != nil {
+		h.Metrics.Decided(metrics.NoRule, metrics.Failed)
+		slog.Warn("cannot judge a write", "kind", kind.Name, "name", request.Name, "error", err)
+		return write{}, new(admission.Errored(http.StatusServiceUnavailable, err))
+	}
 	if mode == validate.ModeOff {
 		return write{}, new(admission.Allowed("berth is off in this namespace"))
 	}
 	h.Cluster.Expect(kind)
 	w := write{policy: h.Policy.In(mode), modeWarning: warning}
 	w.DryRun = request.DryRun != nil && *request.DryRun
-	var err error
+	w.Stale = h.Cluster.Stale(request.Namespace)
 	w.New, err = h.parse(kind, request.Object.Raw, request.Namespace)
 	if err == nil && update {
 		w.Stored, err = h.parse(kind, request.OldObject.Raw, request.Namespace)

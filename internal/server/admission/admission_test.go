@@ -34,8 +34,10 @@ func handlers(ix *index.Index) *admission.Handlers {
 			Wait: inject.Options{Image: "wait:1", CPU: resource.MustParse("1"), Memory: resource.MustParse("1Gi")},
 		},
 		Cluster: admission.Cluster{
-			Synced:   func() error { return nil },
-			Mode:     func(context.Context, string) (validate.Mode, string) { return validate.ModeEnforce, "" },
+			Synced:   func(string) error { return nil },
+			Stale:    func(string) bool { return false },
+			Admitted: func(index.Ref) {},
+			Mode:     func(context.Context, string) (validate.Mode, string, error) { return validate.ModeEnforce, "", nil },
 			Confirm:  func(context.Context, index.Witness) error { return nil },
 			Revision: func(context.Context, string, string, string) ([]byte, error) { return nil, errors.New("not found") },
 			Expect:   func(*index.Kind) {},
@@ -140,7 +142,7 @@ func TestADryRunGetsTheSamePatch(t *testing.T) {
 
 func TestNothingIsJudgedBeforeTheIndexHasSynced(t *testing.T) {
 	h := handlers(fixture.Index())
-	h.Cluster.Synced = func() error { return errors.New("starting") }
+	h.Cluster.Synced = func(string) error { return errors.New("starting") }
 	for _, path := range []string{"/mutate", "/validate"} {
 		if code := serve(h.Handler(), path, review(t, fixture.Service("red", "app=w"), nil, false)).Code; code != http.StatusServiceUnavailable {
 			t.Errorf("%s answers %d", path, code)

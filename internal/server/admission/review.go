@@ -43,6 +43,11 @@ func (s *reviews) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	} else {
 		response = s.webhook.Handle(r.Context(), request)
 	}
+	// Unlike a denial, an HTTP error leaves the outcome to the failure policy.
+	if result := response.Result; result.Code == http.StatusServiceUnavailable {
+		http.Error(w, result.Message, http.StatusServiceUnavailable)
+		return
+	}
 	w.Header().Set("Content-Type", "application/json")
 	if err := json.NewEncoder(w).Encode(admissionv1.AdmissionReview{
 		TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"},

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// pendingTime is how long an admitted write counts if no watch confirms it.
-	pendingTime = 10 * time.Second
+	// pendingTime is how long an admitted write counts if neither the watch
+	// nor the API server says what became of it.
+	pendingTime = 2 * time.Minute
 	// confirmTime and maxConfirmations bound what one refusal may cost.
 	confirmTime      = 2 * time.Second
 	maxConfirmations = 20
@@ -25,6 +26,9 @@ func (h *Handlers) validate(ctx context.Context, w write) admission.Response {
 	verdict := h.judge(w)
 	if verdict.Refused() {
 		verdict.Report = h.confirm(ctx, w, verdict.Report)
+	}
+	if !w.DryRun && !verdict.Refused() {
+		h.Cluster.Admitted(w.New.Ref)
 	}
 	if w.modeWarning != "" {
 		verdict.Warnings = append(verdict.Warnings, w.modeWarning)

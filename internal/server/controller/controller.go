@@ -24,6 +24,8 @@ const (
 	// resync covers what the index does not announce: changes to pods of other
 	// releases that a narrowed selector no longer sees. It reads only the index.
 	resync = 30 * time.Second
+	// staleRecheck is how often an object is looked at while the index is stale.
+	staleRecheck = 3 * time.Second
 
 	firstRetry, lastRetry = 200 * time.Millisecond, 2 * time.Minute
 	requestTimeout        = 30 * time.Second
@@ -31,8 +33,10 @@ const (
 
 // Cluster is what the controller needs from outside the index.
 type Cluster struct {
+	// Stale reports whether the index may be missing changes to a namespace.
+	Stale func(namespace string) bool
 	// Mode returns a namespace's mode, and OnMode has fn told of each namespace whose mode changes.
-	Mode   func(ctx context.Context, namespace string) (validate.Mode, string)
+	Mode   func(ctx context.Context, namespace string) (validate.Mode, string, error)
 	OnMode func(fn func(namespace string))
 	// Touch sends the empty patch, and returns the object after it, or nil if it is gone.
 	Touch func(context.Context, index.Witness) (*index.Object, error)

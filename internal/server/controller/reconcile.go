@@ -28,7 +28,16 @@ type memo struct {
 func (t *term) reconcile(ctx context.Context, ref index.Ref) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	found := t.inspect(ctx, ref)
+	// Pods that the index lacks would lose their Service by a narrowing.
+	if t.Cluster.Stale(ref.Namespace) {
+		t.queue.AddAfter(ref, staleRecheck)
+		return nil
+	}
+	found, err := t.inspect(ctx, ref)
+	if err != nil {
+		t.retry(ref)
+		return err
+	}
 	if found.Selector == nil {
 		t.retries.Forget(ref)
 		t.remember(ref, memo{})
@@ -52,14 +61,17 @@ func (t *term) reconcile(ctx context.Context, ref index.Ref) error {
 }
 
 // inspect does not ask for the mode if the object is gone, since its namespace may be gone too.
-func (t *term) inspect(ctx context.Context, ref index.Ref) (found engine.Inspection) {
+func (t *term) inspect(ctx context.Context, ref index.Ref) (found engine.Inspection, err error) {
 	var exists bool
 	t.Index.Read(ref.Namespace, func(v index.View) { exists = v.Stored().Get(ref.Kind, ref.Name) != nil })
-	if exists {
-		mode, _ := t.Cluster.Mode(ctx, ref.Namespace)
+	if !exists {
+		return found, nil
+	}
+	mode, _, err := t.Cluster.Mode(ctx, ref.Namespace)
+	if err == nil {
 		t.Index.Read(ref.Namespace, func(v index.View) { found = engine.Inspect(v, engine.Scope{Selector: &ref}, t.Policy.In(mode)) })
 	}
-	return found
+	return found, err
 }
 
 // adjust has the selector changed if it should be. It backs off while that fails, however often
