@@ -43,6 +43,7 @@ var rules = []rule{
 	{write: releaseOfWrite, stands: each(standingRelease), level: validate.Off, finds: map[validate.Rule]string{
 		RuleReleaseRequired: "A workload or Service names no release.",
 	}},
+	{write: sharingOfWrite, stands: each(sharing), finds: map[validate.Rule]string{RuleShareWith: "A list of releases to share with is too long."}},
 	{stands: each(noMatch), finds: map[validate.Rule]string{RuleNoMatch: "A selector matches nothing."}},
 	{stands: each(jobPods), finds: map[validate.Rule]string{RuleJobPods: "A Service also selects the pods of its release's Job."}},
 	{stands: each(pin), finds: map[validate.Rule]string{RulePin: "A workload's selector depends on a label that berth adds."}},

@@ -59,6 +59,7 @@ type Object struct {
 
 	Traits
 	objectFacts
+	shares *shareList
 }
 
 type objectFacts = facts.ObjectSlot
@@ -93,22 +94,6 @@ func (o *Object) Written(labelKey string) Selector {
 		return o.Selector.Without(labelKey)
 	}
 	return *o.Selector
-}
-
-// Shares reports whether the object declares that it means to select the pods
-// of a release. Only "*" covers unowned pods.
-func (o *Object) Shares(r release.Release) bool {
-	if o.ShareWith == "" {
-		return false
-	}
-	for name := range strings.SplitSeq(o.ShareWith, ",") {
-		listed := release.Named(name)
-		named := r.Known() && listed.Value == r.Value
-		if named || listed.Name == "*" {
-			return true
-		}
-	}
-	return false
 }
 
 // Equivalent reports whether two states of an object are the same to berth.

@@ -147,6 +147,7 @@ func (d *Document) readAnnotations(annotations gjson.Result, claims *release.Cla
 			d.Listed = ParseChanges(value.Str)
 		case ShareWithAnnotation:
 			d.ShareWith = strings.Clone(strings.TrimSpace(value.String()))
+			d.shares = readShares(d.ShareWith)
 		case facts.PutBackAnnotation:
 			facts.Of(d).Contested = true
 		case waitForAnnotation:

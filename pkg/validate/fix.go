@@ -27,7 +27,7 @@ func (j *judge) fixes(c collision, root *index.Entry) []Fix {
 		}
 	case s.Owner != nil:
 		controller := fmt.Sprintf("its controller, %s %q,", clip(s.Owner.Kind), clip(s.Owner.Name))
-		return []Fix{{Text: "give the pods other labels"}, annotate("have "+controller+" annotate", shareWith(s, c.pods))}
+		return append([]Fix{{Text: "give the pods other labels"}}, shareWith("have "+controller+" annotate", s, c.pods)...)
 	}
 	if _, known := j.remedies[s]; !known {
 		if j.remedies == nil {
@@ -35,19 +35,22 @@ func (j *judge) fixes(c collision, root *index.Entry) []Fix {
 		}
 		j.remedies[s] = j.confine(c)
 	}
-	return append(slices.Clone(j.remedies[s]), annotate("annotate", shareWith(s, c.pods)))
+	return slices.Concat(j.remedies[s], shareWith("annotate", s, c.pods))
 }
 
-// shareWith adds a release to those that s shares with. It writes each name as its label value,
-// which means the same and needs no quotes, in a shell or in YAML.
-func shareWith(s, pods *index.Entry) index.Label {
+// shareWith adds a release to those that s shares with, if there is room. It writes each name as
+// its label value, which means the same and needs no quotes, in a shell or in YAML.
+func shareWith(who string, s, pods *index.Entry) []Fix {
+	if len(s.ShareWith)+len(",")+len(pods.Release.Value) > facts.MaxShareWith {
+		return nil
+	}
 	var values []string
 	for name := range strings.SplitSeq(s.ShareWith, ",") {
 		if r := release.Named(name); r.Known() {
 			values = append(values, r.Value)
 		}
 	}
-	return index.Label{Key: index.ShareWithAnnotation, Value: strings.Join(append(values, pods.Release.Value), ",")}
+	return []Fix{annotate(who, index.Label{Key: index.ShareWithAnnotation, Value: strings.Join(append(values, pods.Release.Value), ",")})}
 }
 
 func annotate(who string, annotation index.Label) Fix {

@@ -10,6 +10,9 @@ const TwinMark = "\x00"
 // PutBackAnnotation names the client that took berth's label out of a narrowed selector.
 const PutBackAnnotation = "berth.dev/put-back-by"
 
+// MaxShareWith is the most bytes that a write may put in the annotation berth.dev/share-with.
+const MaxShareWith = 2048
+
 // Object is the facts about one object.
 type Object struct {
 	Traits

@@ -4,6 +4,7 @@ package metrics
 
 import (
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -72,7 +73,7 @@ func New(ix *index.Index) *Metrics {
 			Name: "berth_index_objects", Help: "Objects in the index.", ConstLabels: prometheus.Labels{"kind": kind.Name},
 		}, func() float64 { return float64(ix.Len(kind)) })
 	}
-	for _, rule := range append(engine.Settable(), waitrule.Rules()...) {
+	for _, rule := range slices.Concat(engine.Settable(), waitrule.Rules(), []validate.Rule{engine.RuleShareWith}) {
 		m.decisions.WithLabelValues(string(rule), string(Warned))
 		m.decisions.WithLabelValues(string(rule), string(Refused))
 	}
