@@ -21,6 +21,8 @@ type Entry struct {
 	// not confirmed.
 	expires  *time.Time
 	siblings *siblings
+	// serial orders the entries of a namespace.
+	serial uint64
 
 	selectorAnchor, writtenAnchor anchor
 }

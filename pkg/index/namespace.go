@@ -34,6 +34,7 @@ type namespace struct {
 	slots    map[key]slot
 	pending  map[key][]*Entry
 	siblings map[uint64]*Entry
+	serial   uint64 // of the latest entry
 
 	pods      postings[Label]  // active pods and templates, by each label
 	podsOf    postings[string] // the same, by release; "" is unowned
@@ -71,14 +72,17 @@ func (ns *namespace) store(k key, o *Object, tick Tick) {
 	old := s.entry
 	s.tick = tick
 	switch {
-	case o == nil, o.Kind == Pod && o.Idle && !facts.Of(o).Leaving:
+	case o == nil, o.Kind == Pod && o.Idle && !facts.Of(o).Leaving, ns.spent(o):
 		s.entry = nil
 	case old != nil && old.standsFor(o):
 		old = nil
-	case o.Kind == Pod && o.Owner != nil:
+	case o.Kind == Pod && o.Owner != nil && !o.namesItself():
 		s.entry = ns.join(o)
 	default:
 		s.entry = NewEntry(o)
+		if o.namesItself() {
+			s.entry.UID = ""
+		}
 		ns.link(s.entry)
 	}
 	ns.slots[k] = s
@@ -86,12 +90,14 @@ func (ns *namespace) store(k key, o *Object, tick Tick) {
 	// entries stand for is never missing in between.
 	if old != nil && (old.siblings == nil || ns.leave(old, k.name)) {
 		ns.unlink(old)
+		ns.dropIfSpent(old.Owner)
 	}
 }
 
 // standsFor reports whether an entry can go on serving for a new state of its object.
 func (e *Entry) standsFor(o *Object) bool {
-	sameObject := e.siblings != nil || e.UID == o.UID
+	controlledPod := e.Kind == Pod && e.Owner != nil // It has no UID here.
+	sameObject := controlledPod || e.UID == o.UID
 	return sameObject && e.Equivalent(o) && *facts.Of(e) == *facts.Of(o)
 }
 
@@ -107,6 +113,9 @@ func (ns *namespace) remove(k key) {
 func (e *Entry) canOwn() bool { return e.Kind.Template != "" && e.UID != "" && !e.Pending() }
 
 func (ns *namespace) link(e *Entry) {
+	ns.serial++
+	e.serial = ns.serial
+	ns.borrow(e)
 	e.Standing = ns.resolve(e)
 	ns.post(e, true)
 	ns.relate(e, true)
@@ -168,7 +177,9 @@ func (ns *namespace) post(e *Entry, present bool) {
 	if e.Active() {
 		if e.HasPods {
 			for _, l := range e.Pods {
-				ns.pods.set(l, e, present)
+				if e.siblings != nil || !e.namedBy(l) {
+					ns.pods.set(l, e, present)
+				}
 			}
 			ns.podsOf.set(e.Release.Value, e, present)
 		}
@@ -204,7 +215,9 @@ func (ns *namespace) announce(e *Entry) {
 		return
 	}
 	for s := range ns.view().Selecting(e.Pods) {
-		(*listener)(s.Ref)
+		if s.Kind.Narrowable() || !ns.reachesAnyway(s, e) {
+			(*listener)(s.Ref)
+		}
 	}
 	if e.Pods.Has(Label{ns.labelKey, e.Release.Value}) {
 		return
@@ -214,4 +227,16 @@ func (ns *namespace) announce(e *Entry) {
 			(*listener)(s.Ref)
 		}
 	}
+}
+
+// reachesAnyway reports whether s selects other pods that stand to it as e does.
+// All that matters of a selector that berth never narrows is which releases it
+// reaches, and hundreds of NetworkPolicies may match one pod.
+func (ns *namespace) reachesAnyway(s, e *Entry) bool {
+	for other := range ns.view().Stored().MatchingIn(*s.Selector, e.Release.Value) {
+		if other != e && s.Akin(other, ns.labelKey) == s.Akin(e, ns.labelKey) {
+			return true
+		}
+	}
+	return false
 }

@@ -236,6 +236,7 @@ func (d *Document) readState(status gjson.Result, ownedByWorkload bool) {
 	}
 	f := facts.Of(d)
 	f.Leaving = d.Kind == Pod && d.Deleting && !d.Idle
+	f.Emptied = d.Kind == ReplicaSet && d.Idle && ownedByWorkload && status.Get("replicas").Raw == "0"
 	d.Idle = d.Idle || d.Deleting
 	switch {
 	case d.Kind.Role != RoleWorkload:

@@ -17,12 +17,18 @@ import (
 
 func pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
 
-func randomLabels(r *rand.Rand) string {
+// podName is a label that the index files apart where it holds the Pod's own name.
+const podName = "statefulset.kubernetes.io/pod-name"
+
+func randomLabels(r *rand.Rand, name string) string {
 	var pairs []string
 	for _, key := range []string{"a", "b", "c", "app.kubernetes.io/instance"} {
 		if r.IntN(4) > 0 {
 			pairs = append(pairs, key+"="+pick(r, "x", "y", "z"))
 		}
+	}
+	if r.IntN(2) == 0 {
+		pairs = append(pairs, podName+"="+pick(r, name, name, "p1"))
 	}
 	return strings.Join(pairs, ",")
 }
@@ -34,6 +40,9 @@ func randomSelector(r *rand.Rand) string {
 			value := pick(r, "x", "y", "z")
 			demands = append(demands, pick(r, key+"="+value, key+"="+value, key+" in (x,"+value+")", key+" notin ("+value+")", key, "!"+key))
 		}
+	}
+	if r.IntN(4) == 0 {
+		demands = append(demands, podName+pick(r, "=p1", " in (p1,p2,p3,p4,p5,p6,p7,p8,p9)"))
 	}
 	return strings.Join(demands, ",")
 }
@@ -49,7 +58,7 @@ func TestIndexAgreesWithBruteForce(t *testing.T) {
 			name := fmt.Sprint(r.IntN(60))
 			o, text := fixture.New(index.PodDisruptionBudget, "s"+name, ""), randomSelector(r)
 			if r.IntN(2) == 0 {
-				text = randomLabels(r)
+				text = randomLabels(r, "p"+name)
 				o = fixture.New(index.Pod, "p"+name, text)
 			}
 			switch {

@@ -40,7 +40,8 @@ func (v View) Get(kind *Kind, name string) *Entry {
 	return v.ns.slots[k].entry
 }
 
-// All yields every stored entry, idle ones too.
+// All yields every stored entry, idle ones too. A ReplicaSet that its owner has
+// emptied has none.
 func (v View) All() iter.Seq[*Entry] {
 	return func(yield func(*Entry) bool) {
 		for k, s := range v.ns.slots {
@@ -87,8 +88,8 @@ func (v View) Matching(s Selector) iter.Seq[*Entry] {
 	return func(yield func(*Entry) bool) {
 		lists, size := v.candidates(s)
 		if size == math.MaxInt {
-			for _, set := range v.ns.podsOf {
-				lists = append(lists, set.entries)
+			for _, entries := range v.ns.podsOf {
+				lists = append(lists, entries)
 			}
 		}
 		v.filter(lists, s, yield)
@@ -126,7 +127,7 @@ func (v View) filter(lists [][]*Entry, s Selector, yield func(*Entry) bool) {
 func (v View) candidates(s Selector) (lists [][]*Entry, size int) {
 	size = math.MaxInt
 	for _, l := range s.Labels {
-		if list := v.ns.pods.get(l); len(list) < size {
+		if list := v.ns.podsWith(l); len(list) < size {
 			lists, size = append(lists[:0], list), len(list)
 		}
 	}
@@ -137,7 +138,7 @@ func (v View) candidates(s Selector) (lists [][]*Entry, size int) {
 		var union [][]*Entry
 		n := 0
 		for _, value := range slices.Compact(slices.Sorted(slices.Values(e.Values))) {
-			list := v.ns.pods.get(Label{e.Key, value})
+			list := v.ns.podsWith(Label{e.Key, value})
 			union, n = append(union, list), n+len(list)
 		}
 		if n < size {

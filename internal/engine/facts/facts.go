@@ -26,6 +26,8 @@ type Object struct {
 	Moving bool
 	// Stopped is true for a workload that is scaled to zero.
 	Stopped bool
+	// Emptied is true for a workload's ReplicaSet that wants no pods, and has none but leaving ones.
+	Emptied bool
 	// PutBack is true for an update that does nothing to a selector but take berth's label out.
 	PutBack bool
 }

@@ -73,15 +73,17 @@ func (c *Controller) Run(ctx context.Context) {
 		memos:      map[index.Ref]memo{},
 	}
 	c.Index.Listen(t.queue.Add)
-	c.Cluster.OnMode(t.enqueue)
+	c.Cluster.OnMode(func(namespace string) { t.enqueue(namespace, true) })
 	var wg sync.WaitGroup
 	for range workers {
 		wg.Go(func() { t.work(ctx) })
 	}
+	first := true
 	wait.UntilWithContext(ctx, func(context.Context) {
 		for _, namespace := range c.Index.Namespaces() {
-			t.enqueue(namespace)
+			t.enqueue(namespace, first)
 		}
+		first = false
 	}, resync)
 
 	c.Index.Listen(nil)
@@ -92,10 +94,12 @@ func (c *Controller) Run(ctx context.Context) {
 	}
 }
 
-func (t *term) enqueue(namespace string) {
+// enqueue queues the selectors of a namespace: all, or those that berth may narrow.
+func (t *term) enqueue(namespace string, all bool) {
 	t.Index.Read(namespace, func(v index.View) {
 		for e := range v.All() {
-			if e.Selector != nil {
+			wanted := all || e.Kind.Narrowable()
+			if wanted && e.Selector != nil {
 				t.queue.Add(e.Ref)
 			}
 		}

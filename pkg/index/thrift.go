@@ -1,0 +1,55 @@
+package index
+
+import (
+	"strings"
+
+	"github.com/berth-project/berth/internal/engine/facts"
+)
+
+// borrow has a new entry use the strings of another with the same owner, where
+// they are equal. A StatefulSet's Pods each need an entry, but differ in little.
+func (ns *namespace) borrow(e *Entry) {
+	if e.Owner == nil || len(ns.children.get(e.Owner.UID)) == 0 {
+		return
+	}
+	lender := ns.children.get(e.Owner.UID)[0]
+	if *lender.Owner == *e.Owner {
+		e.Owner = lender.Owner
+	}
+	// A label that was not cloned would keep alive the text of them all.
+	either := func(own, lent string) string {
+		if own == lent {
+			return lent
+		}
+		return strings.Clone(own)
+	}
+	labels := make(Labels, len(e.Pods))
+	for i, l := range e.Pods {
+		var lent Label
+		if at, ok := lender.Pods.find(l.Key); ok {
+			lent = lender.Pods[at]
+		}
+		if l.Value == e.Name {
+			lent.Value = e.Name
+		}
+		labels[i] = Label{either(l.Key, lent.Key), either(l.Value, lent.Value)}
+	}
+	e.Pods, e.Namespace = labels, either(e.Namespace, lender.Namespace)
+}
+
+// spent reports whether o is a past revision that needs no entry: it makes no
+// pods, and none is left that takes its release from it. A Deployment keeps ten.
+func (ns *namespace) spent(o *Object) bool {
+	return facts.Of(o).Emptied && len(ns.children.get(o.UID)) == 0
+}
+
+// dropIfSpent empties the slot of an owner whose last Pod has gone. It may be nil.
+func (ns *namespace) dropIfSpent(owner *Owner) {
+	if owner == nil {
+		return
+	}
+	if e := ns.byUID[owner.UID]; e != nil && ns.spent(&e.Object) {
+		k := key{e.Kind, e.Name}
+		ns.store(k, nil, ns.slots[k].tick)
+	}
+}
