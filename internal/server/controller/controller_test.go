@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -31,13 +32,17 @@ type rig struct {
 	calls []string
 	// touched is what the webhook makes of the empty patch, which fails if that is nothing.
 	touched fixture.Object
+
+	stale, modeUnreadable atomic.Bool
+	inspections           atomic.Int64
 }
 
 func start(t *testing.T, touched fixture.Object, objects ...fixture.Object) *rig {
 	ix := fixture.Index(objects...)
 	r := &rig{touched: touched, Controller: &Controller{Index: ix, Metrics: metrics.New(ix), Policy: engine.Policy{LabelKey: index.DefaultLabelKey}}}
 	r.Cluster = Cluster{
-		Mode:   func(context.Context, string) (validate.Mode, string) { return validate.ModeEnforce, "" },
+		Stale:  func(string) bool { return r.stale.Load() },
+		Mode:   r.mode,
 		OnMode: func(func(string)) {},
 		Touch:  r.touch, Label: r.label, Events: r,
 	}
@@ -53,6 +58,14 @@ func (r *rig) record(call string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.calls = append(r.calls, call)
+}
+
+func (r *rig) mode(context.Context, string) (validate.Mode, string, error) {
+	r.inspections.Add(1)
+	if r.modeUnreadable.Load() {
+		return validate.ModeEnforce, "", errors.New("the API server is down")
+	}
+	return validate.ModeEnforce, "", nil
 }
 
 func (r *rig) touch(context.Context, index.Witness) (*index.Object, error) {
@@ -109,6 +122,31 @@ func TestASelectorIsNarrowedOnceItsReleaseServes(t *testing.T) {
 		r.Index.Put(red.Pod("p").Doc().Object)
 		r.expect(t, 0, "Narrowed", "touch")
 		r.expect(t, time.Hour, "Narrowed", "touch")
+	})
+}
+
+func TestNothingIsNarrowedWhileTheIndexIsStaleOrTheModeUnknown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for _, stale := range []bool{true, false} {
+			r := start(t, narrowed, service, red)
+			r.stale.Store(stale)
+			r.modeUnreadable.Store(!stale)
+			r.Index.Put(red.Pod("p").Doc().Object)
+			r.expect(t, 5*time.Second)
+			r.stale.Store(false)
+			r.modeUnreadable.Store(false)
+			r.expect(t, 10*time.Second, "Narrowed", "touch")
+		}
+	})
+}
+
+func TestANetworkPolicyIsLookedAtOnceWhileNothingChanges(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := start(t, nothing, fixture.New(index.NetworkPolicy, "red", "app=w").Of("red"), fixture.New(index.Pod, "p", "app=w").Of("blue"))
+		r.expect(t, time.Hour, "Collision")
+		if n := r.inspections.Load(); n != 1 {
+			t.Errorf("it was looked at %d times", n)
+		}
 	})
 }
 
