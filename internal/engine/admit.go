@@ -122,7 +122,7 @@ func (verdict *Verdict) change(v index.View, w Write, p Policy) error {
 	if w.Manifest && w.Stored == nil && servesOthers(v, w.New.Object) {
 		return nil
 	}
-	verdict.Needs = runningRevisions(v, injected, w.Stored)
+	verdict.Needs = revisions(v, injected, w.Stored)
 	verdict.notePutBack(w, p)
 	options := p.changing()
 	if w.Stale && w.Stored != nil && w.New.Kind.Narrowable() {

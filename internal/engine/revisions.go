@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/berth-project/berth/internal/engine/facts"
@@ -8,36 +9,58 @@ import (
 	"github.com/berth-project/berth/pkg/index"
 )
 
-// Revision names an object of the group apps/v1 that holds an earlier pod template of a workload.
+// Revision says where, in the group apps/v1, earlier pod templates of a workload are: in the
+// object of this Name, or else in the list that has this label Selector.
 type Revision struct {
-	Resource, Name string
-	// Template is the dotted path of the template in it.
+	Resource, Name, Selector string
+	// Template is the gjson path of the template in the object, or of the templates in the list.
 	Template string
 }
 
 // maxRevisions bounds what one write may cost. A rollout has two or three.
 const maxRevisions = 8
 
-// runningRevisions returns the revisions of a workload that still have pods, if going back to one
-// of them could call for another stamp than the usual one. That is rare, so the index does not
-// hold templates: it takes a first rollout that is unfinished, or orphans to adopt.
-func runningRevisions(v index.View, doc, stored *index.Document) []Revision {
-	if doc.Owner != nil || doc.Selector == nil || !doc.HasPods || revisionOf(doc.Object, &index.Entry{}).Resource == "" {
+// revisions returns those that a write may be going back to, if that could call for another stamp
+// than the usual one. That is rare, so the index does not hold templates: it takes a first rollout
+// that has not succeeded, or orphans to adopt.
+func revisions(v index.View, doc, stored *index.Document) []Revision {
+	keepsRevisions := doc.Kind.Adopts == index.ReplicaSet || doc.Kind == index.StatefulSet || doc.Kind == index.DaemonSet
+	if !keepsRevisions || doc.Owner != nil || doc.Selector == nil || !doc.HasPods {
 		return nil
 	}
-	var children []*index.Entry
 	if stored == nil {
-		children = orphans(v, doc)
-	} else {
-		children = unsettledChildren(v, doc, stored)
+		return revisionsOf(doc.Object, orphans(v, doc))
 	}
-	var revisions []Revision
-	for _, child := range children {
-		if r := revisionOf(doc.Object, child); len(revisions) < maxRevisions && !slices.Contains(revisions, r) {
-			revisions = append(revisions, r)
+	key := v.LabelKey()
+	if stored.Selector == nil || stored.Selector.Mentions(key) {
+		return nil // Every revision has the pin's value.
+	}
+	stamp, stamped := stored.Pods.Get(key)
+	var children []*index.Entry
+	mixed, serving := !stamped && facts.Of(stored).Moving, false
+	for e := range v.Kept(*stored.Selector, stored.Claimed.Value, "") { // Pods that are stopping, too.
+		if e.Owner != nil && v.Root(e).UID == stored.UID {
+			value, _ := e.Pods.Get(key)
+			ready := e.Ready && e.Active()
+			children, mixed, serving = append(children, e), mixed || value != stamp, serving || ready
 		}
 	}
-	return revisions
+	var found []Revision
+	if mixed {
+		found = revisionsOf(doc.Object, children)
+	}
+	// A Deployment that is down has only its emptied ReplicaSets to go back to. If the template is
+	// none of theirs while it is paused, it starts the pods of the latest, which failed.
+	if _, narrowed := v.Awaited(stored.Pods, stored.Claimed.Value); doc.Kind == index.Deployment && stamped && !serving && !narrowed {
+		found = append(found, Revision{
+			Resource: "replicasets", Selector: stored.Selector.String() + ",!" + key,
+			Template: fmt.Sprintf("items.#(metadata.ownerReferences.0.uid==%q)#.spec.template", stored.UID),
+		})
+	}
+	if path := doc.Kind.Template; found == nil || !podtemplate.Differ(doc.JSON(path), stored.JSON(path), key) {
+		return nil
+	}
+	return found
 }
 
 func orphans(v index.View, doc *index.Document) (found []*index.Entry) {
@@ -53,41 +76,22 @@ func orphans(v index.View, doc *index.Document) (found []*index.Entry) {
 	return found
 }
 
-// unsettledChildren returns a workload's ReplicaSets and Pods, stopping ones included, if the write changes its template
-// and some of them may be of a revision with another stamp than the write would get.
-func unsettledChildren(v index.View, doc, stored *index.Document) (found []*index.Entry) {
-	key := v.LabelKey()
-	if stored.Selector == nil || stored.Selector.Mentions(key) {
-		return nil // Every revision has the pin's value.
-	}
-	stamp, stamped := stored.Pods.Get(key)
-	unsettled := !stamped && facts.Of(stored).Moving
-	for e := range v.Kept(*stored.Selector, stored.Claimed.Value, "") {
-		if e.Owner != nil && v.Root(e).UID == stored.UID {
-			value, _ := e.Pods.Get(key)
-			found, unsettled = append(found, e), unsettled || value != stamp
+// revisionsOf says where the templates are that a workload made these ReplicaSets and Pods from.
+func revisionsOf(workload *index.Object, children []*index.Entry) (found []Revision) {
+	for _, child := range children {
+		hash, _ := child.Pods.Get("controller-revision-hash")
+		r := Revision{Resource: "controllerrevisions", Name: hash, Template: "data.spec.template"}
+		switch {
+		case workload.Kind == index.DaemonSet:
+			r.Name = workload.Name + "-" + hash
+		case child.Kind == index.ReplicaSet:
+			r = Revision{Resource: "replicasets", Name: child.Name, Template: "spec.template"}
+		case workload.Kind != index.StatefulSet:
+			r = Revision{Resource: "replicasets", Name: child.Owner.Name, Template: "spec.template"}
 		}
-	}
-	if path := doc.Kind.Template; !unsettled || !podtemplate.Differ(doc.JSON(path), stored.JSON(path), key) {
-		return nil
+		if r.Name != "" && len(found) < maxRevisions && !slices.Contains(found, r) {
+			found = append(found, r)
+		}
 	}
 	return found
-}
-
-// revisionOf says where the template is that a workload made a child from.
-func revisionOf(workload *index.Object, child *index.Entry) Revision {
-	hash, _ := child.Pods.Get("controller-revision-hash")
-	switch workload.Kind {
-	case index.Deployment, index.Rollout:
-		if child.Kind == index.Pod {
-			return Revision{"replicasets", child.Owner.Name, "spec.template"}
-		}
-		return Revision{"replicasets", child.Name, "spec.template"}
-	case index.StatefulSet:
-		return Revision{"controllerrevisions", hash, "data.spec.template"}
-	case index.DaemonSet:
-		return Revision{"controllerrevisions", workload.Name + "-" + hash, "data.spec.template"}
-	default:
-		return Revision{}
-	}
 }

@@ -197,9 +197,13 @@ func (f *Feed) Label(ctx context.Context, pod index.Ref, label index.Label) erro
 	return err
 }
 
-// Revision reads a ReplicaSet or a ControllerRevision.
-func (f *Feed) Revision(ctx context.Context, namespace, resource, name string) ([]byte, error) {
-	return f.client.Get().AbsPath("/apis/apps/v1").Namespace(namespace).Resource(resource).Name(name).DoRaw(ctx)
+// Revision reads a ReplicaSet or a ControllerRevision by its name, or else lists them by a selector.
+func (f *Feed) Revision(ctx context.Context, namespace, resource, name, selector string) ([]byte, error) {
+	request := f.client.Get().AbsPath("/apis/apps/v1").Namespace(namespace).Resource(resource)
+	if name == "" {
+		return request.Param("labelSelector", selector).DoRaw(ctx)
+	}
+	return request.Name(name).DoRaw(ctx)
 }
 
 func (f *Feed) correct(ctx context.Context, w index.Witness, request *rest.Request) (*index.Object, error) {

@@ -101,9 +101,18 @@ func (n narrower) matchesAPod() bool {
 	return false
 }
 
+// wouldCross reports whether the author's selector reaches another release's pods that no selector
+// of its own release and kind reaches yet.
 func (n narrower) wouldCross() bool {
-	for range n.foreign {
-		return true
+	for other := range n.foreign {
+		reached := false
+		for s := range n.view.Selecting(other.Pods) {
+			sibling := s.Kind == n.object.Kind && s.Release == n.release && !s.Shares(other.Release)
+			reached = reached || sibling
+		}
+		if !reached {
+			return true
+		}
 	}
 	return false
 }

@@ -30,8 +30,8 @@ type Cluster struct {
 	Mode func(ctx context.Context, namespace string) (validate.Mode, string, error)
 	// Confirm checks a cached object against the API server and corrects the index.
 	Confirm func(context.Context, index.Witness) error
-	// Revision reads an object of the group apps/v1.
-	Revision func(ctx context.Context, namespace, resource, name string) ([]byte, error)
+	// Revision reads an object of the group apps/v1 by its name, or else lists them by a selector.
+	Revision func(ctx context.Context, namespace, resource, name, selector string) ([]byte, error)
 	// Expect hears of each kind that is written.
 	Expect func(*index.Kind)
 	// Admitted hears of each write that the index now counts as pending.

@@ -42,10 +42,12 @@ func (h *Handlers) templates(ctx context.Context, namespace string, revisions []
 	ctx, cancel := context.WithTimeout(ctx, confirmTime)
 	defer cancel()
 	for _, r := range revisions {
-		raw, err := h.Cluster.Revision(ctx, namespace, r.Resource, r.Name)
+		raw, err := h.Cluster.Revision(ctx, namespace, r.Resource, r.Name, r.Selector)
 		if err != nil {
 			slog.Warn("cannot read a revision", "namespace", namespace, "resource", r.Resource, "name", r.Name, "error", err)
-		} else if template := gjson.GetBytes(raw, r.Template); template.IsObject() {
+			continue
+		}
+		for _, template := range gjson.GetBytes(raw, r.Template).Array() {
 			templates = append(templates, template.Raw)
 		}
 	}

@@ -104,6 +104,22 @@ func TestARollbackOfAFailedFirstUpgradeReplacesNoHealthyPod(t *testing.T) {
 	})
 }
 
+func TestAPausedRollbackStartsTheRevisionThatWorked(t *testing.T) {
+	s := beforeBerth(t)
+	deployment := fixture.Deployment("red", "app=w").Set("spec.strategy.type", "Recreate")
+	s.apply(deployment)
+	s.becomes("deployment/red", "{.status.readyReplicas}", "1")
+	s.SetMode("enforce")
+	defer cluster.Kubelet.HoldUnready(testcluster.InNamespace(s.Name).Starting())()
+	const images = "{.items[*].spec.containers[0].image}"
+	s.apply(deployment.Image("broken"))
+	s.becomes("pods", images, "broken")
+	s.apply(deployment.Replicas(0).Set("spec.paused", true))
+	s.becomes("pods", images, "")
+	s.kubectl("scale", "deployment/red", "--replicas=1")
+	s.becomes("pods", images, "app:1")
+}
+
 func TestARollbackKeepsAStatefulSetsOldPods(t *testing.T) {
 	s := beforeBerth(t)
 	set := fixture.New(index.StatefulSet, "red", "app=w").Of("red").Replicas(2).Set("spec.updateStrategy.rollingUpdate.partition", 1)
