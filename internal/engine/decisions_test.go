@@ -71,7 +71,9 @@ func admit(t *testing.T, ix *index.Index, o fixture.Object, stored map[string]*i
 			t.Fatalf("%s: %v %+v", o.JSON, err, verdict.Findings)
 		}
 		for _, r := range verdict.Needs {
-			w.Revisions = append(w.Revisions, stored["ReplicaSet/"+r.Name].JSON(r.Template))
+			if revision := stored["ReplicaSet/"+r.Name]; revision != nil {
+				w.Revisions = append(w.Revisions, revision.JSON(r.Template))
+			}
 		}
 	}
 	return verdict

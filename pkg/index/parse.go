@@ -114,7 +114,8 @@ func (d *Document) readMetadata(r *reader) (claims release.Claims, ownedByWorklo
 			claims.ManagedBy, _ = labels.Get(release.ManagedByLabel)
 			claims.Flux, _ = labels.Get(release.FluxLabel)
 			claims.ApplySet, _ = labels.Get(release.ApplySetLabel)
-			_, facts.Of(d).Restored = labels.Get(restoreLabel)
+			_, claims.Restored = labels.Get(restoreLabel)
+			facts.Of(d).Restored = claims.Restored
 			if d.Kind == Pod {
 				d.Pods = labels
 			}

@@ -103,7 +103,7 @@ func (n *narrower) recall(stored *index.Object) {
 // guess it does not: the pods that follow may well name their release differently.
 func (n narrower) create(s survey) Narrowing {
 	switch {
-	case s.ownLack || s.unownedLack:
+	case s.lacks():
 		return Narrowing{}
 	case n.object.Added.Has(index.Narrow):
 		return s.narrowed // It came narrowed, so its author knows.
@@ -118,7 +118,7 @@ func (n narrower) create(s survey) Narrowing {
 // through a rollout nobody knows which pods will be left, and with no ready pod of its own, the
 // pods that it would lose may be all that it has.
 func (n narrower) tighten(s survey) Narrowing {
-	if s.ownLack || s.unownedLack || s.leaving || s.moving || !s.serving {
+	if s.lacks() || s.leaving || s.moving || !s.serving {
 		return Narrowing{}
 	}
 	return s.narrowed

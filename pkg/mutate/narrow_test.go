@@ -20,6 +20,7 @@ func TestNarrowingTable(t *testing.T) {
 	operated := fixture.New(index.Pod, "operated", "app=w").Operated().Ready(true)
 	budget := fixture.New(index.PodDisruptionBudget, "red", "").Of("red")
 	moved := old.Marked(index.Stamp, "old")
+	orphan := fixture.New(index.Pod, "db-0", "app=w,controller-revision-hash=1")
 	stopping := old.Pod("old").Set("metadata.deletionTimestamp", "2026-01-01T00:00:00Z")
 	guessed := fixture.New(index.Service, "red", "app=w").Labelled("app.kubernetes.io/instance=red")
 	bundled := fixture.New(index.Deployment, "manager", "app=w").Labelled("app.kubernetes.io/instance=manager").Marked(index.Stamp, "manager")
@@ -74,6 +75,8 @@ func TestNarrowingTable(t *testing.T) {
 		"an old pod that is stopping": {write: service, stored: service, among: append(running(red), stopping), want: wide},
 		"the same, once narrowed":     {write: service, stored: narrowed, among: append(running(red), stopping), want: narrow},
 		"the same, on create":         {write: service, among: append(running(red), stopping), want: wide},
+		"an orphan":                   {write: service, stored: service, among: append(running(red), orphan), want: wide},
+		"an orphan, once narrowed":    {write: service, stored: narrowed, among: objects{orphan}, want: narrow},
 		"a paused rollout":            {write: service, stored: service, among: running(red.Set("spec.paused", true)), want: wide},
 		"the same, pinned":            {write: service, stored: service, among: running(old.Marked(index.Stamp|index.Pin, "red").Set("spec.paused", true)), want: narrow},
 		"no pod at all":               {write: service, stored: service, among: objects{red}, want: wide},

@@ -17,6 +17,8 @@ type survey struct {
 	own, wanted, serving bool
 	// ownLack and unownedLack: a pod or template of that sort lacks the label.
 	ownLack, unownedLack bool
+	// orphanLacks: so does a Pod that is between two controllers, and names no release meanwhile.
+	orphanLacks bool
 	// leaving: a pod without the label is still stopping. moving: one may yet be made.
 	leaving, moving bool
 }
@@ -38,12 +40,25 @@ func (n narrower) survey() (s survey) {
 			s.serving, s.moving = s.serving || endpoint, s.moving || unsettled
 		case e.Release.Known():
 			s.ownLack = true
+		case isOrphan(e):
+			s.orphanLacks = true
 		default:
 			s.unownedLack = true
 		}
 	}
 	return s
 }
+
+// isOrphan reports whether e is a Pod that a workload made and has let go of, as in "kubectl delete
+// --cascade=orphan" and in a restore. It may be anybody's, so it is no reason to widen a selector.
+func isOrphan(e *index.Entry) bool {
+	_, ofDeployment := e.Pods.Get("pod-template-hash")
+	_, ofSet := e.Pods.Get("controller-revision-hash")
+	return e.Kind == index.Pod && e.Owner == nil && (ofDeployment || ofSet)
+}
+
+// lacks reports whether anything to keep lacks the label.
+func (s survey) lacks() bool { return s.ownLack || s.unownedLack || s.orphanLacks }
 
 // value returns the label value to narrow with. After a move to another
 // release, the pods to keep may all carry a value that is not the selector's.

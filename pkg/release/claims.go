@@ -47,6 +47,8 @@ type Claims struct {
 	ManagedBy, Flux, ApplySet string
 	// GenerateName is metadata.generateName.
 	GenerateName string
+	// Restored is true for an object from a backup, which may have been in another namespace.
+	Restored bool
 }
 
 // Identity is whose an object is, and how sure that is.
@@ -107,7 +109,9 @@ func (c Claims) Release() (Release, Source) {
 // that of a hook before it has made up the hook's name.
 func (c Claims) application() string {
 	app, object, _ := strings.Cut(c.TrackingID, ":")
-	name, here := strings.CutPrefix(object, c.Group+"/"+c.Kind+":"+c.Namespace+"/")
+	object, sameKind := strings.CutPrefix(object, c.Group+"/"+c.Kind+":")
+	namespace, name, _ := strings.Cut(object, "/")
+	here := sameKind && (namespace == c.Namespace || c.Restored)
 	unnamed := c.GenerateName != "" && strings.HasPrefix(c.GenerateName, name)
 	if here && (name == c.Name || unnamed) {
 		return app

@@ -51,6 +51,7 @@ func TestIdentify(t *testing.T) {
 		"e":               {Instance: "d", ManagedBy: "kustomize", Helm2: "e", Heritage: "Helm"},
 		"own":             {Instance: "d", OwnLabel: "own"},
 		"app":             {TrackingID: hook, GenerateName: "j-"},
+		"moved":           {TrackingID: "moved:batch/Job:other/j", Restored: true},
 		"shop, also app":  {Helm: "shop", TrackingID: tracking},
 		"app, also chart": {TrackingID: tracking, Instance: "chart", ManagedBy: "Helm"},
 	} {

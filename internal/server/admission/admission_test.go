@@ -39,8 +39,10 @@ func handlers(ix *index.Index) *admission.Handlers {
 			Admitted: func(index.Ref) {},
 			Mode:     func(context.Context, string) (validate.Mode, string, error) { return validate.ModeEnforce, "", nil },
 			Confirm:  func(context.Context, index.Witness) error { return nil },
-			Revision: func(context.Context, string, string, string, string) ([]byte, error) { return nil, errors.New("not found") },
-			Expect:   func(*index.Kind) {},
+			Revision: func(context.Context, string, string, string, string) ([]byte, error) {
+				return nil, errors.New("not found")
+			},
+			Expect: func(*index.Kind) {},
 		},
 	}
 }

@@ -49,6 +49,23 @@ func (s state) collisions() sets.Set[collision] {
 	return all
 }
 
+// evidentCollisions leaves out those that only the history knows of. Where a release is guessed, a
+// selector with no pods of its own may be meant for the others, and objects that each carry a
+// name of their own do not show that they are one release.
+func (g *game) evidentCollisions(s state) sets.Set[collision] {
+	all := sets.New[collision]()
+	for _, o := range s.objects {
+		hasOwn := slices.ContainsFunc(s.objects, func(w object) bool { return w.owner == o.owner && w.template != nil && o.selects(w.template) })
+		for other := range s.reached(o) {
+			identities := sets.New(g.release(o.owner).identity, g.release(other).identity).Delete(declared)
+			if identities.Len() == 0 || (hasOwn && !identities.Has(guessedPerObject)) {
+				all.Insert(collisionOf(o, other))
+			}
+		}
+	}
+	return all
+}
+
 // intent returns the object as it would be stored without berth.
 func (m manifest) intent() (object, error) {
 	typed, err := scheme.Scheme.New(m.kind.gvk())
@@ -65,7 +82,7 @@ func (m manifest) intent() (object, error) {
 // would bring, between two known releases that do not yet collide under that
 // rule. No history breaks any other rule.
 func (g *game) checkRefusal(w write, before state, message string) error {
-	existing := before.collisions().Union(w.existing)
+	existing := g.evidentCollisions(before).Union(w.existing)
 	writer := g.release(w.object.owner)
 
 	var named []collision

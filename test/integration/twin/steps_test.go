@@ -13,12 +13,13 @@ type step struct {
 	always bool
 	// anyTime is set if it does not need the release to be installed.
 	anyTime bool
-	// revives is set if it may bring back a collision that has existed and ended.
+	// revives is set if it may bring back a collision that has existed and ended. An install that
+	// follows an uninstall within a minute cannot be told from a replacement.
 	revives bool
 }
 
 var steps = []step{
-	{name: "install", weight: 6, play: (*game).install, always: true, anyTime: true},
+	{name: "install", weight: 6, play: (*game).install, always: true, anyTime: true, revives: true},
 	{name: "uninstall", weight: 1, play: (*game).uninstall},
 	{name: "upgrade", weight: 4, play: (*game).upgrade, always: true},
 	{name: "failed upgrade", weight: 5, play: (*game).failUpgrade},
