@@ -47,7 +47,8 @@ func NewAPIProxy(cluster *testcluster.Cluster, collections ...*Collection) (*API
 		Transport: transport(cluster.CA),
 		ErrorLog:  silent(),
 	}}
-	if p.server, err = serve(cluster.CA, p); err != nil {
+	// As the API server does. Otherwise each watch would cost berth a connection.
+	if p.server, err = serve(cluster.CA, "h2", p); err != nil {
 		return nil, err
 	}
 	config := rest.CopyConfig(cluster.Config)

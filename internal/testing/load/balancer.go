@@ -14,12 +14,13 @@ import (
 	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
-// serve serves handler over HTTP/1.1 on loopback, with a certificate from ca.
-func serve(ca *testcluster.CA, handler http.Handler) (*httptest.Server, error) {
+// serve serves handler on loopback, with a certificate from ca. The protocol is "http/1.1" or "h2".
+func serve(ca *testcluster.CA, protocol string, handler http.Handler) (*httptest.Server, error) {
 	config, err := ca.ServerTLS()
 	if err != nil {
 		return nil, err
 	}
+	config.NextProtos = []string{protocol}
 	server := httptest.NewUnstartedServer(handler)
 	server.TLS, server.Config.ErrorLog = config, silent()
 	server.StartTLS()
@@ -43,7 +44,7 @@ type Balancer struct {
 func NewBalancer(ca *testcluster.CA, replicas ...*testcluster.Berth) (b *Balancer, err error) {
 	b = &Balancer{}
 	b.Spread(replicas...)
-	b.server, err = serve(ca, &httputil.ReverseProxy{
+	b.server, err = serve(ca, "http/1.1", &httputil.ReverseProxy{
 		Transport: transport(ca),
 		ErrorLog:  silent(),
 		Rewrite: func(r *httputil.ProxyRequest) {
