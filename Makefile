@@ -40,7 +40,7 @@ lint: ## Lint all code, tests included.
 	bin/tools/golangci-lint run ./...
 	go vet -tags integration,e2e,neighbours ./...
 
-bench: bin/webhook ## Measure berth against a webhook that does nothing. BENCH_FLAGS=-h lists the options.
+bench: bin/webhook ## Measure what berth costs a control plane. BENCH_FLAGS=-h lists the options.
 	@hack/tools.sh $(CLUSTER_TOOLS)
 	go run ./hack/bench $(BENCH_FLAGS)
 

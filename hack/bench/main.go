@@ -1,7 +1,7 @@
-// Command bench measures berth's server against its targets, on a control plane on
-// loopback. Latency is given as a ratio to a webhook that only decodes and allows,
-// with the two taking turns, so that the machine's speed and noise cancel out.
-// "make bench" runs it. A miss is printed as one, and is not an error.
+// Command bench measures berth on a control plane on loopback. Its headline is the
+// CPU that a write costs the whole control plane, over the same write with no webhook.
+// Whatever is compared takes turns, so that the machine's speed and noise cancel out.
+// "make bench" runs it. A missed target is printed as one, and is not an error.
 package main
 
 import (
@@ -20,6 +20,7 @@ import (
 )
 
 const sectionHelp = `comma-separated sections to run:
+  cost       CPU of the API server, etcd and berth for a write, over that with no webhook (Linux only)
   straight   latency of a review sent straight to the webhook
   api        latency of a write through the API server
   cpu        CPU for a request, at the largest size over the smallest
@@ -30,7 +31,7 @@ const sectionHelp = `comma-separated sections to run:
   memory     peak memory in the four large clusters that cost the most
 `
 
-var sections = []string{"straight", "api", "cpu", "footprint", "requests", "race", "large", "memory"}
+var sections = []string{"cost", "straight", "api", "cpu", "footprint", "requests", "race", "large", "memory"}
 
 type settings struct {
 	only  []string
@@ -38,6 +39,8 @@ type settings struct {
 	// effort scales every count of samples and every duration.
 	effort float64
 	pprof  string
+	// profiles is a folder for the API server's CPU profiles, or empty.
+	profiles string
 }
 
 func (s settings) wants(names ...string) bool {
@@ -73,6 +76,7 @@ func parseFlags(args []string) (s settings, err error) {
 	sizes := flags.String("sizes", "100,1000,5000", "numbers of Services in one namespace, from 1 to 20000")
 	flags.Float64Var(&s.effort, "effort", 1, "factor, up to 10, for samples, durations and racing pairs; below 1 it also shrinks the large cluster")
 	flags.StringVar(&s.pprof, "pprof", "", "port on 127.0.0.1 at which the replica whose latency is measured serves /debug/pprof")
+	flags.StringVar(&s.profiles, "profiles", "", "existing folder in which the cost section saves the API server's CPU profile for each write")
 	_ = flags.Parse(args) // It exits on an error.
 
 	s.only = strings.Split(*only, ",")
@@ -106,17 +110,19 @@ func run(ctx context.Context, s settings) error {
 		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
 	for _, part := range []struct {
 		wanted  bool
+		keeper  bool
 		measure func(*rig, context.Context) error
 	}{
-		{s.wants("straight", "api", "cpu", "footprint", "requests"), (*rig).growingNamespace},
-		{s.wants("race"), (*rig).race},
-		{s.wants("large"), (*rig).largeCluster},
-		{s.wants("memory"), (*rig).worstMemory},
+		{s.wants("cost") && runtime.GOOS == "linux", true, (*rig).cost},
+		{s.wants("straight", "api", "cpu", "footprint", "requests"), false, (*rig).growingNamespace},
+		{s.wants("race"), false, (*rig).race},
+		{s.wants("large"), false, (*rig).largeCluster},
+		{s.wants("memory"), false, (*rig).worstMemory},
 	} {
 		if !part.wanted {
 			continue
 		}
-		r, err := newRig(ctx, s, out)
+		r, err := newRig(ctx, s, out, part.keeper)
 		if err != nil {
 			return err
 		}

@@ -23,8 +23,8 @@ type rig struct {
 	noopAddr string
 }
 
-func newRig(ctx context.Context, s settings, out *table) (*rig, error) {
-	cluster, err := testcluster.Start(ctx, testcluster.Options{NoControllers: true})
+func newRig(ctx context.Context, s settings, out *table, keeper bool) (*rig, error) {
+	cluster, err := testcluster.Start(ctx, testcluster.Options{NoControllers: true, Keeper: keeper})
 	if err != nil {
 		return nil, err
 	}
@@ -56,17 +56,26 @@ const routeLabel = "bench.berth.dev/webhook"
 // register registers config/webhook/manifests.yaml for addr, under a name of its
 // own and for the objects whose routeLabel has that name.
 func (r *rig) register(ctx context.Context, name, addr string) error {
-	manifests, err := os.ReadFile(testcluster.Path("config/webhook/manifests.yaml"))
+	return r.registerEdited(ctx, "webhook", name, addr, func(matcher map[string]any) {
+		matcher["objectSelector"] = map[string]any{"matchLabels": map[string]string{routeLabel: name}}
+	})
+}
+
+// registerEdited registers one base of config/ under a name of its own, after edit has
+// seen whatever holds selectors: each webhook, and the keeper's constraints.
+func (r *rig) registerEdited(ctx context.Context, base, name, addr string, edit func(matcher map[string]any)) error {
+	manifests, err := os.ReadFile(testcluster.Path("config/" + base + "/manifests.yaml"))
 	if err != nil {
 		return err
 	}
-	var routed bytes.Buffer
+	var edited bytes.Buffer
 	for decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(manifests)); ; {
 		var config struct {
 			APIVersion string           `json:"apiVersion"`
 			Kind       string           `json:"kind"`
 			Metadata   map[string]any   `json:"metadata"`
-			Webhooks   []map[string]any `json:"webhooks"`
+			Webhooks   []map[string]any `json:"webhooks,omitempty"`
+			Spec       map[string]any   `json:"spec,omitempty"`
 		}
 		if err := decoder.Decode(&config); errors.Is(err, io.EOF) {
 			break
@@ -75,13 +84,19 @@ func (r *rig) register(ctx context.Context, name, addr string) error {
 		}
 		config.Metadata = map[string]any{"name": name}
 		for _, webhook := range config.Webhooks {
-			webhook["objectSelector"] = map[string]any{"matchLabels": map[string]string{routeLabel: name}}
+			edit(webhook)
 		}
-		if err := json.NewEncoder(&routed).Encode(config); err != nil {
+		switch config.Kind {
+		case "MutatingAdmissionPolicy":
+			edit(config.Spec["matchConstraints"].(map[string]any))
+		case "MutatingAdmissionPolicyBinding":
+			config.Spec["policyName"] = name
+		}
+		if err := json.NewEncoder(&edited).Encode(config); err != nil {
 			return err
 		}
 	}
-	_, err = r.Register(ctx, addr, routed.Bytes())
+	_, err = r.Register(ctx, addr, edited.Bytes())
 	return err
 }
 

@@ -32,6 +32,11 @@ func (t *table) ratio(name string, berth, base time.Duration, most float64) {
 	t.row(name, millis(berth), millis(base), fmt.Sprintf("%.2f", ratio), fmt.Sprintf("%.2f", most), ratio <= most)
 }
 
+// comparison is a ratio that has no target.
+func (t *table) comparison(name string, berth, base time.Duration) {
+	fmt.Fprintf(t.w, "  %-44s %11s %11s %7.2f\n", name, millis(berth), millis(base), float64(berth)/float64(base))
+}
+
 func (t *table) limit(name, format string, value, most float64) {
 	t.row(name, fmt.Sprintf(format, value), "", "", fmt.Sprintf(format, most), value <= most)
 }
