@@ -78,7 +78,9 @@ webhooks:
           !object.metadata.?labels[?k].hasValue() || object.metadata.labels[?k] == oldObject.metadata.?labels[?k])) &&
       (!has(object.spec.template) && !has(object.spec.jobTemplate)
         ? !has(oldObject.spec.template) && object.spec.?type == oldObject.spec.?type &&
-          object.spec.?podSelector == oldObject.spec.?podSelector && object.spec.?workloadRef == oldObject.spec.?workloadRef
+          object.spec.?podSelector == oldObject.spec.?podSelector && object.spec.?workloadRef == oldObject.spec.?workloadRef &&
+          (object.metadata.?managedFields.orValue([]).exists(m, m.?fieldsV1[?'f:spec'].optMap(f, 'f:selectorByBerth' in f || 'f:selector' in f).orValue(false)) ||
+            !oldObject.metadata.?managedFields.orValue([]).exists(m, m.?fieldsV1[?'f:spec'][?'f:selectorByBerth'].hasValue()))
         : [has(object.spec.template) ? object.spec.template : object.spec.jobTemplate.spec.template].all(now,
           [has(object.spec.template) ? oldObject.spec.?template.orValue({}) : oldObject.spec.jobTemplate.spec.template].all(was,
             now.?metadata.?labels == was.?metadata.?labels &&
@@ -88,7 +90,7 @@ webhooks:
               (oldObject.spec.?selector.?matchLabels[?'instance'].hasValue() ||
                 (was.?metadata.?labels[?'instance'].hasValue()
                   ? !has(oldObject.spec.selector) || request.resource.resource in ['jobs', 'replicasets', 'replicationcontrollers'] ||
-                    string(oldObject.?status.?observedGeneration.orValue(0)) == string(oldObject.metadata.generation) &&
+                    dyn(oldObject.?status.?observedGeneration.orValue(0)) in [dyn(oldObject.metadata.generation), dyn(string(oldObject.metadata.generation))] &&
                     oldObject.status.?updatedReplicas.orValue(0) == oldObject.status.?replicas.orValue(0) &&
                     oldObject.status.?updatedNumberScheduled.orValue(0) == oldObject.status.?currentNumberScheduled.orValue(0)
                   : !object.metadata.?annotations.orValue({}).exists(k, k == 'berth.dev/release' || k in ['meta.helm.sh/release-name', 'argocd.argoproj.io/tracking-id', 'helm.sh/hook', 'argocd.argoproj.io/hook']) &&
@@ -293,7 +295,9 @@ webhooks:
           !object.metadata.?labels[?k].hasValue() || object.metadata.labels[?k] == oldObject.metadata.?labels[?k])) &&
       (!has(object.spec.template) && !has(object.spec.jobTemplate)
         ? !has(oldObject.spec.template) && object.spec.?type == oldObject.spec.?type &&
-          object.spec.?podSelector == oldObject.spec.?podSelector && object.spec.?workloadRef == oldObject.spec.?workloadRef
+          object.spec.?podSelector == oldObject.spec.?podSelector && object.spec.?workloadRef == oldObject.spec.?workloadRef &&
+          (object.metadata.?managedFields.orValue([]).exists(m, m.?fieldsV1[?'f:spec'].optMap(f, 'f:selectorByBerth' in f || 'f:selector' in f).orValue(false)) ||
+            !oldObject.metadata.?managedFields.orValue([]).exists(m, m.?fieldsV1[?'f:spec'][?'f:selectorByBerth'].hasValue()))
         : [has(object.spec.template) ? object.spec.template : object.spec.jobTemplate.spec.template].all(now,
           [has(object.spec.template) ? oldObject.spec.?template.orValue({}) : oldObject.spec.jobTemplate.spec.template].all(was,
             now.?metadata.?labels == was.?metadata.?labels &&
@@ -303,7 +307,7 @@ webhooks:
               (oldObject.spec.?selector.?matchLabels[?'instance'].hasValue() ||
                 (was.?metadata.?labels[?'instance'].hasValue()
                   ? !has(oldObject.spec.selector) || request.resource.resource in ['jobs', 'replicasets', 'replicationcontrollers'] ||
-                    string(oldObject.?status.?observedGeneration.orValue(0)) == string(oldObject.metadata.generation) &&
+                    dyn(oldObject.?status.?observedGeneration.orValue(0)) in [dyn(oldObject.metadata.generation), dyn(string(oldObject.metadata.generation))] &&
                     oldObject.status.?updatedReplicas.orValue(0) == oldObject.status.?replicas.orValue(0) &&
                     oldObject.status.?updatedNumberScheduled.orValue(0) == oldObject.status.?currentNumberScheduled.orValue(0)
                   : !object.metadata.?annotations.orValue({}).exists(k, k == 'berth.dev/release' || k in ['meta.helm.sh/release-name', 'argocd.argoproj.io/tracking-id', 'helm.sh/hook', 'argocd.argoproj.io/hook']) &&
@@ -499,17 +503,29 @@ spec:
     expression: "(request.resource.group == '' ? object.spec.?selector : object.spec.?selector.?matchLabels).orValue({})"
   - name: stored
     expression: "(request.resource.group == '' ? oldObject.spec.?selector : oldObject.spec.?selector.?matchLabels).orValue({})"
+  - name: claimants
+    expression: "object.metadata.?managedFields.orValue([]).transformList(i, m, m.?fieldsV1[?'f:spec'][?'f:selector'].hasValue(), i)"
+  - name: claim
+    expression: object.metadata.managedFields[variables.claimants[0]]
+  - name: claimPath
+    expression: "'/metadata/managedFields/' + string(variables.claimants[0])"
+  - name: annotation
+    expression: "object.metadata.?annotations[?'berth.dev/added'].orValue('')"
   - name: selector
     expression: >-
       (variables.listed.contains('narrow') || variables.listed.contains('pin')) &&
       'instance' in variables.stored && size(variables.sent) == size(variables.stored) - 1 &&
       variables.sent.all(k, k != 'instance' && variables.sent[?k] == variables.stored[?k]) &&
-      has(object.spec.selector) && object.spec.selector.?matchExpressions == oldObject.spec.selector.?matchExpressions
+      has(object.spec.selector) && object.spec.selector.?matchExpressions == oldObject.spec.selector.?matchExpressions &&
+      !(variables.annotation.contains('narrow') && size(variables.claimants) > 0 && variables.claim.operation != 'Apply')
+  - name: disown
+    expression: >-
+      variables.selector && size(variables.claimants) > 0 &&
+      !oldObject.metadata.?managedFields.orValue([]).exists(m, m.?fieldsV1[?'f:spec'][?'f:selector'].hasValue())
   - name: added
     expression: >-
       ['stamp', 'pin', 'narrow'].filter(place, variables.listed.contains(place) &&
-      (object.metadata.?annotations[?'berth.dev/added'].orValue('').contains(place) ||
-      (place == 'stamp' ? variables.stamp : variables.selector))).join(',')
+      (variables.annotation.contains(place) || (place == 'stamp' ? variables.stamp : variables.selector))).join(',')
   - name: labelsPath
     expression: "(has(object.spec.jobTemplate) ? '/spec/jobTemplate' : '') + '/spec/template/metadata/labels'"
   mutations:
@@ -517,10 +533,14 @@ spec:
     jsonPatch:
       expression: >-
         (!variables.selector ? [] : [JSONPatch{op: 'add', path: '/spec/selector', value: oldObject.spec.selector}]) +
+        (!variables.disown ? [] : variables.claim.operation == 'Apply' && variables.listed.contains('narrow')
+        ? [JSONPatch{op: 'move', from: variables.claimPath + '/fieldsV1/f:spec/f:selector', path: variables.claimPath + '/fieldsV1/f:spec/f:selectorByBerth'}]
+        : [JSONPatch{op: 'remove', path: variables.claimPath +
+        (size(variables.claim.fieldsV1['f:spec']) > 1 ? '/fieldsV1/f:spec/f:selector' : size(variables.claim.fieldsV1) > 1 ? '/fieldsV1/f:spec' : '')}]) +
         (!variables.stamp ? [] : has(variables.template.value().metadata.labels)
         ? [JSONPatch{op: 'add', path: variables.labelsPath + '/instance', value: variables.storedStamp.value()}]
         : [JSONPatch{op: 'add', path: variables.labelsPath, value: {'instance': variables.storedStamp.value()}}]) +
-        (object.metadata.?annotations[?'berth.dev/added'].orValue('') == variables.listed || variables.added == '' ? []
+        (variables.annotation == variables.listed || variables.added == '' ? []
         : has(object.metadata.annotations)
         ? [JSONPatch{op: 'add', path: '/metadata/annotations/berth.dev~1added', value: variables.added}]
         : [JSONPatch{op: 'add', path: '/metadata/annotations', value: {'berth.dev/added': variables.added}}])

@@ -77,19 +77,36 @@ spec:
     expression: "(request.resource.group == '' ? object.spec.?selector : object.spec.?selector.?matchLabels).orValue({})"
   - name: stored
     expression: "(request.resource.group == '' ? oldObject.spec.?selector : oldObject.spec.?selector.?matchLabels).orValue({})"
-  {{- /* A selector that its author changes is for the webhook to judge: narrowed, it might have no pods. */}}
+  {{- /* Indexes into managedFields. A write that changes the selector is the only one to claim it. */}}
+  - name: claimants
+    expression: "object.metadata.?managedFields.orValue([]).transformList(i, m, m.?fieldsV1[?'f:spec'][?'f:selector'].hasValue(), i)"
+  - name: claim
+    expression: object.metadata.managedFields[variables.claimants[0]]
+  - name: claimPath
+    expression: "'/metadata/managedFields/' + string(variables.claimants[0])"
+  - name: annotation
+    expression: "object.metadata.?annotations[?'berth.dev/added'].orValue('')"
+  {{- /*
+  Two writes are left for the webhook to judge. One changes the selector: narrowed, it might have no pods.
+  The other has read a narrowed selector and takes the label out on purpose, which no deploy tool does.
+  */}}
   - name: selector
     expression: >-
       (variables.listed.contains('narrow') || variables.listed.contains('pin')) &&
       {{ $key }} in variables.stored && size(variables.sent) == size(variables.stored) - 1 &&
       variables.sent.all(k, k != {{ $key }} && variables.sent[?k] == variables.stored[?k]) &&
-      has(object.spec.selector) && object.spec.selector.?matchExpressions == oldObject.spec.selector.?matchExpressions
+      has(object.spec.selector) && object.spec.selector.?matchExpressions == oldObject.spec.selector.?matchExpressions &&
+      !(variables.annotation.contains('narrow') && size(variables.claimants) > 0 && variables.claim.operation != 'Apply')
+  {{- /* As the webhook does, and for its reasons: see internal/engine/ownership.go. */}}
+  - name: disown
+    expression: >-
+      variables.selector && size(variables.claimants) > 0 &&
+      !oldObject.metadata.?managedFields.orValue([]).exists(m, m.?fieldsV1[?'f:spec'][?'f:selector'].hasValue())
   {{- /* The annotation comes back only for a label that does. Removing it alone takes the label over. */}}
   - name: added
     expression: >-
       ['stamp', 'pin', 'narrow'].filter(place, variables.listed.contains(place) &&
-      (object.metadata.?annotations[?'berth.dev/added'].orValue('').contains(place) ||
-      (place == 'stamp' ? variables.stamp : variables.selector))).join(',')
+      (variables.annotation.contains(place) || (place == 'stamp' ? variables.stamp : variables.selector))).join(',')
   - name: labelsPath
     expression: "(has(object.spec.jobTemplate) ? '/spec/jobTemplate' : '') + '/spec/template/metadata/labels'"
   mutations:
@@ -97,10 +114,14 @@ spec:
     jsonPatch:
       expression: >-
         (!variables.selector ? [] : [JSONPatch{op: 'add', path: '/spec/selector', value: oldObject.spec.selector}]) +
+        (!variables.disown ? [] : variables.claim.operation == 'Apply' && variables.listed.contains('narrow')
+        ? [JSONPatch{op: 'move', from: variables.claimPath + '/fieldsV1/f:spec/f:selector', path: variables.claimPath + '/fieldsV1/f:spec/f:selectorByBerth'}]
+        : [JSONPatch{op: 'remove', path: variables.claimPath +
+        (size(variables.claim.fieldsV1['f:spec']) > 1 ? '/fieldsV1/f:spec/f:selector' : size(variables.claim.fieldsV1) > 1 ? '/fieldsV1/f:spec' : '')}]) +
         (!variables.stamp ? [] : has(variables.template.value().metadata.labels)
         ? [JSONPatch{op: 'add', path: variables.labelsPath + '/{{ .Values.labelKey | replace "/" "~1" }}', value: variables.storedStamp.value()}]
         : [JSONPatch{op: 'add', path: variables.labelsPath, value: { {{- $key }}: variables.storedStamp.value()}}]) +
-        (object.metadata.?annotations[?'berth.dev/added'].orValue('') == variables.listed || variables.added == '' ? []
+        (variables.annotation == variables.listed || variables.added == '' ? []
         : has(object.metadata.annotations)
         ? [JSONPatch{op: 'add', path: '/metadata/annotations/berth.dev~1added', value: variables.added}]
         : [JSONPatch{op: 'add', path: '/metadata/annotations', value: {'berth.dev/added': variables.added}}])

@@ -26,7 +26,10 @@ object.?spec.?selector == oldObject.?spec.?selector &&
 {{- /* Without a pod template, these are the other fields that say what an object selects. */}}
 (!has(object.spec.template) && !has(object.spec.jobTemplate)
   ? !has(oldObject.spec.template) && object.spec.?type == oldObject.spec.?type &&
-    object.spec.?podSelector == oldObject.spec.?podSelector && object.spec.?workloadRef == oldObject.spec.?workloadRef
+    object.spec.?podSelector == oldObject.spec.?podSelector && object.spec.?workloadRef == oldObject.spec.?workloadRef &&
+    {{- /* An applier whose parked claim is gone has dropped the selector, which only the webhook can then remove. */}}
+    (object.metadata.?managedFields.orValue([]).exists(m, m.?fieldsV1[?'f:spec'].optMap(f, 'f:selectorByBerth' in f || 'f:selector' in f).orValue(false)) ||
+      !oldObject.metadata.?managedFields.orValue([]).exists(m, m.?fieldsV1[?'f:spec'][?'f:selectorByBerth'].hasValue()))
   {{- /* CEL has no variables here: a list of one element binds a name. */}}
   : [has(object.spec.template) ? object.spec.template : object.spec.jobTemplate.spec.template].all(now,
     [has(object.spec.template) ? oldObject.spec.?template.orValue({}) : oldObject.spec.jobTemplate.spec.template].all(was,
@@ -40,9 +43,9 @@ object.?spec.?selector == oldObject.?spec.?selector &&
         {{- /* If the selector has the label, no revision lacks it. */}}
         (oldObject.spec.?selector.?matchLabels[?{{ $key }}].hasValue() ||
           (was.?metadata.?labels[?{{ $key }}].hasValue()
-            {{- /* Until a rollout ends, the write may go back to a revision from before berth whose pods still run. */}}
+            {{- /* Until a rollout ends, the write may go back to a revision from before berth whose pods still run. A Rollout gives its generation as text. */}}
             ? !has(oldObject.spec.selector) || request.resource.resource in ['jobs', 'replicasets', 'replicationcontrollers'] ||
-              string(oldObject.?status.?observedGeneration.orValue(0)) == string(oldObject.metadata.generation) &&
+              dyn(oldObject.?status.?observedGeneration.orValue(0)) in [dyn(oldObject.metadata.generation), dyn(string(oldObject.metadata.generation))] &&
               oldObject.status.?updatedReplicas.orValue(0) == oldObject.status.?replicas.orValue(0) &&
               oldObject.status.?updatedNumberScheduled.orValue(0) == oldObject.status.?currentNumberScheduled.orValue(0)
             {{- /* A changed template is berth's chance to stamp it, unless nothing names a release. */}}

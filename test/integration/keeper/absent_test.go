@@ -4,10 +4,12 @@ package keeper
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	"github.com/berth-project/berth/internal/testing/fixture"
 	"github.com/berth-project/berth/internal/testing/testcluster"
+	"github.com/berth-project/berth/pkg/index"
 )
 
 func TestRoutineDeploysGoOnWhileBerthIsKilled(t *testing.T) {
@@ -96,4 +98,39 @@ func TestReleasesStayIsolatedWithNoWebhook(t *testing.T) {
 			testcluster.Eventually(t, func() error { return pinned.endpointCount("red", 2) })
 		})
 	}
+}
+
+// The keeper stands in for the webhook in leaving a labelled selector without a manager.
+func TestTheSameManifestsAreQuietUnderAnyManager(t *testing.T) {
+	manifests := []fixture.Object{
+		fixture.Service("red", "app=w"), fixture.Deployment("red", "app=w").Replicas(0), fixture.New(index.PodDisruptionBudget, "red", "app=w").Of("red"),
+	}
+	shops := map[string]shop{"apply": newShop(t), "apply --server-side --field-manager=first": newShop(t), "replace": newShop(t)}
+	for verb, s := range shops {
+		s.send(strings.Replace(verb, "replace", "create", 1), manifests...).Must(t)
+		s.becomes("deployment/red", "{.status.conditions[*].reason}", "MinimumReplicasAvailable NewReplicaSetAvailable")
+		s.becomes("poddisruptionbudget/red", "{.status.observedGeneration}", "1")
+	}
+	killBerth(t)
+	for first, s := range shops {
+		if first == "replace" {
+			// It drops the annotation that the Deployment's controller writes, which is a change of its own.
+			manifests := []fixture.Object{manifests[0], manifests[2]}
+			s.send(first, manifests...).Must(t)
+			s.unchangedBy(s.send(first, manifests...))
+		} else {
+			s.unchangedBy(s.send(first, manifests...))
+		}
+		s.send("apply --server-side", manifests...).Must(t)
+		s.send("apply --server-side --field-manager=second", manifests...).Must(t)
+		s.has("service/red", narrowing, "red")
+	}
+}
+
+func (s shop) unchangedBy(cmd testcluster.Command) {
+	s.t.Helper()
+	const all, versions = "services,deployments,poddisruptionbudgets", "{.items[*].metadata.resourceVersion}"
+	before := s.get(all, versions)
+	cmd.Must(s.t)
+	s.has(all, versions, before)
 }

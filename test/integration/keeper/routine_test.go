@@ -48,7 +48,12 @@ func updates() []update {
 		return of(index.Rollout).Set("spec.template", nil).Set("spec.workloadRef", map[string]string{"apiVersion": "apps/v1", "kind": "Deployment", "name": name})
 	}
 
+	rollout := func(updated int) fixture.Object {
+		return unpinned(index.Rollout).Set("status", json.RawMessage(fmt.Sprintf(`{"observedGeneration":"1","replicas":2,"updatedReplicas":%d}`, updated)))
+	}
+
 	all := []update{
+		{name: "an unpinned Rollout at rest", from: rollout(2), to: rollout(2).Image("app:2"), routine: true},
 		{name: "the same Service", from: service, to: service, routine: true},
 		{name: "a Service that was never narrowed", from: unpinned(index.Service), to: unpinned(index.Service), routine: true},
 		{name: "a new chart version", from: service, to: service.Labelled("helm.sh/chart=app-2").Annotated("note", "new"), routine: true},
@@ -80,6 +85,7 @@ func updates() []update {
 		{name: "a wait added to the job template", from: cronJob, to: jobWait},
 		{name: "a wait removed from the template", from: innerWait, to: deployment},
 		{name: "the image of a workload that waits", from: waiting, to: waiting.Image("app:2")},
+		{name: "an unpinned Rollout in mid-rollout", from: rollout(1), to: rollout(1).Image("app:2")},
 		{name: "another workloadRef", from: reference("a"), to: reference("b")},
 		{name: "an unpinned Deployment in mid-rollout", from: unpinned(index.Deployment), to: unpinned(index.Deployment), stuck: true},
 	}
@@ -92,7 +98,7 @@ func updates() []update {
 	for _, key := range []string{release.Annotation, release.HelmAnnotation, release.ArgoAnnotation} {
 		all = append(all, update{name: "the annotation " + key, from: service, to: service.Annotated(key, "blue")})
 	}
-	for _, key := range []string{release.InstanceLabel, release.Helm2Label, release.HeritageLabel} {
+	for _, key := range []string{release.InstanceLabel, release.Helm2Label, release.HeritageLabel, release.ManagedByLabel, release.FluxLabel, release.ApplySetLabel} {
 		all = append(all, update{name: "the label " + key, from: service, to: service.Labelled(key + "=blue")})
 	}
 	return all

@@ -31,6 +31,18 @@ func TestTheWebhookHasTheLastWord(t *testing.T) {
 			s.send("replace", service.Selecting("app=other")).Must(s.t)
 			s.has("service/red", narrowing+added, "")
 		},
+		"a controller puts a selector back": func(s shop) {
+			putBack := s.Kubectl("patch", "service/red", "--field-manager=flagger", `--patch={"spec":{"selector":{"instance":null}}}`)
+			putBack.Must(s.t)
+			s.has("service/red", narrowing+` {.metadata.annotations.berth\.dev/put-back-by}`, "red flagger")
+			putBack.Must(s.t)
+			s.has("service/red", narrowing, "")
+		},
+		"an applier drops the selector": func(s shop) {
+			s.send("apply --server-side", service).Must(s.t)
+			s.send("apply --server-side", service.Set("spec.selector", nil)).Must(s.t)
+			s.has("service/red", "{.spec.selector}"+added, "")
+		},
 		"the controller widens": func(s shop) {
 			// Once its own pods are gone, only an unowned one is left to serve.
 			s.send("create", fixture.New(index.Pod, "bare", "app=w")).Must(s.t)
