@@ -29,17 +29,20 @@ const (
 // arm is a namespace with its own way of being served. Its berth watches no other,
 // so that an arm with no webhook pays for no watch either.
 type arm struct {
-	// namespace is "none", or the base of config/ that serves it.
+	// namespace is noWebhook, onlyWatched, or the base of config/ that serves it.
 	namespace string
 	servers   []*testcluster.Process
 	sent      int
 }
 
-const noWebhook = "none"
+// The arms that no webhook serves. The second has a berth, and shows what its watches alone cost.
+const noWebhook, onlyWatched = "none", "watched"
+
+func (a *arm) served() bool { return a.namespace != noWebhook && a.namespace != onlyWatched }
 
 // cost measures the CPU of the whole control plane, berth included, for each kind of write.
 func (r *rig) cost(ctx context.Context) error {
-	arms := []*arm{{namespace: "keeper"}, {namespace: "webhook"}, {namespace: noWebhook}}
+	arms := []*arm{{namespace: "keeper"}, {namespace: "webhook"}, {namespace: onlyWatched}, {namespace: noWebhook}}
 	for _, a := range arms {
 		if err := r.prepare(ctx, a); err != nil {
 			return err
@@ -53,16 +56,18 @@ func (r *rig) cost(ctx context.Context) error {
 		if costs[i], err = r.costOf(ctx, w, arms); err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
-		r.out.ratio(w.name, costs[i][0], costs[i][2], w.most)
+		r.out.ratio(w.name, costs[i][0], costs[i][3], w.most)
 		if r.profiles != "" {
 			if err := r.profile(ctx, w, arms[0]); err != nil {
 				return err
 			}
 		}
 	}
-	r.out.heading("The same without the keeper", "no webhook")
-	for i, w := range writes {
-		r.out.comparison(w.name, costs[i][1], costs[i][2])
+	for j, title := range []string{"The same without the keeper", "The same with berth only watching"} {
+		r.out.heading(title, "no webhook")
+		for i, w := range writes {
+			r.out.comparison(w.name, costs[i][1+j], costs[i][3])
+		}
 	}
 	return nil
 }
@@ -73,21 +78,29 @@ func (r *rig) prepare(ctx context.Context, a *arm) error {
 		return err
 	}
 	a.servers = r.Servers()
-	if a.namespace != noWebhook {
-		berth, err := r.StartBerth(ctx, testcluster.BerthOptions{Args: []string{"--namespaces=" + a.namespace}})
-		if err != nil {
-			return err
-		}
-		a.servers = append(a.servers, berth.Process)
-		if err := r.registerEdited(ctx, a.namespace, a.namespace, berth.Addr, func(matcher map[string]any) {
-			matcher["namespaceSelector"].(map[string]any)["matchLabels"] = map[string]string{corev1.LabelMetadataName: a.namespace}
-		}); err != nil {
-			return err
-		}
+	if err := r.serve(ctx, a); err != nil {
+		return err
 	}
 	_, serviceErr := r.apply(ctx, service(named(a.namespace, upgraded)))
 	_, deploymentErr := r.apply(ctx, deployment(named(a.namespace, upgraded)))
 	return errors.Join(serviceErr, deploymentErr)
+}
+
+func (r *rig) serve(ctx context.Context, a *arm) error {
+	if a.namespace == noWebhook {
+		return nil
+	}
+	berth, err := r.StartBerth(ctx, testcluster.BerthOptions{Args: []string{"--namespaces=" + a.namespace}})
+	if err != nil {
+		return err
+	}
+	a.servers = append(a.servers, berth.Process)
+	if !a.served() {
+		return nil
+	}
+	return r.registerEdited(ctx, a.namespace, a.namespace, berth.Addr, func(matcher map[string]any) {
+		matcher["namespaceSelector"].(map[string]any)["matchLabels"] = map[string]string{corev1.LabelMetadataName: a.namespace}
+	})
 }
 
 // costOf returns each arm's CPU for a write in its median turn. The arms take turns in a
@@ -95,7 +108,7 @@ func (r *rig) prepare(ctx context.Context, a *arm) error {
 // collections of garbage fell; the median leaves them out of every arm.
 func (r *rig) costOf(ctx context.Context, w costedWrite, arms []*arm) ([]time.Duration, error) {
 	turns := make([][]time.Duration, len(arms))
-	for start := time.Now(); len(turns[0]) == 0 || time.Since(start).Seconds() < 12*r.effort; {
+	for start := time.Now(); len(turns[0]) == 0 || time.Since(start).Seconds() < 16*r.effort; {
 		for _, i := range rand.Perm(len(arms)) {
 			cost, err := r.turn(ctx, w, arms[i])
 			if err != nil {
@@ -126,7 +139,7 @@ func (r *rig) turn(ctx context.Context, w costedWrite, a *arm) (time.Duration, e
 	}
 	after, err := a.cpuTime()
 	for _, object := range objects {
-		wanted := a.namespace != noWebhook && metav1.GetControllerOf(object) == nil
+		wanted := a.served() && metav1.GetControllerOf(object) == nil
 		if labelled := object.GetAnnotations()[index.AddedAnnotation] != ""; labelled != wanted {
 			return 0, fmt.Errorf("in namespace %s, whether berth labelled %s is %t", a.namespace, object.GetName(), labelled)
 		}

@@ -22,7 +22,7 @@ func TestEverySectionPrintsItsRows(t *testing.T) {
 		t.Fatalf("%v:\n%s", err, out)
 	}
 	for row, want := range map[string]int{
-		`(A (new|controller's)|The same) [\w ]+ [\d.]+ ms +[\d.]+ ms +\d+\.\d\d.*`: 2 * 6,
+		`(A (new|controller's)|The same) [\w ]+ [\d.]+ ms +[\d.]+ ms +\d+\.\d\d.*`: 3 * 6,
 		`\w+, (mutate|validate, \w+), p(50|99) .* 1\.50 +(met|MISSED)`:             3 * 12,
 		`\w+, (allowed|refused), p50 .* 1\.10 +(met|MISSED)`:                       2 * 4,
 		`\w+, (labels of its own|the label pair).* 1\.20 +(met|MISSED)`:            4,
