@@ -24,10 +24,11 @@ sandbox: bin/webhook bin/demo ## Keep that control plane up, with berth, to try 
 test: tools bin/webhook ## Run the unit tests, then the integration tests.
 	go test -race ./...
 	go test -tags integration -p 1 -count=1 -timeout 30m ./test/integration/...
+	BERTH_KEEPER=1 go test -tags integration -count=1 ./test/integration/twin
 
 SEED ?= 1
 HISTORIES ?= 200
-soak: bin/webhook ## Play random histories with and without berth. Reads SEED, HISTORIES and SOAK_FLAGS.
+soak: bin/webhook ## Play random histories with and without berth. Reads SEED, HISTORIES, SOAK_FLAGS and BERTH_KEEPER.
 	@hack/tools.sh $(CLUSTER_TOOLS)
 	go test -tags integration -count=1 -timeout 0 -v ./test/integration/twin -seed $(SEED) -histories $(HISTORIES) $(SOAK_FLAGS)
 

@@ -19,6 +19,9 @@ import (
 // keeperAPI is the version in which the API server of bin/tools serves MutatingAdmissionPolicy.
 const keeperAPI = "admissionregistration.k8s.io/v1beta1"
 
+// HasKeeper reports whether the cluster was started with [Options.Keeper].
+func (c *Cluster) HasKeeper() bool { return c.options.Keeper }
+
 func (c *Cluster) registerKeeper(ctx context.Context, manifests []byte) error {
 	policies, err := mutatingPolicies(manifests)
 	if err != nil || len(policies) == 0 {

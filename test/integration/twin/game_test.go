@@ -61,6 +61,9 @@ type game struct {
 	serial   int
 	commands []string
 
+	// outage is set while this game keeps berth killed.
+	outage *outage
+
 	// pastCollisions have existed with berth at the start of any step so far.
 	pastCollisions sets.Set[collision]
 	// ledgers hold what the promises remember of each Service.

@@ -27,6 +27,7 @@ const (
 	groundlessRefusal fault = "harmless: a refusal names no collision that the write brings"
 	noisyRepeat       fault = "quiet: the same manifests change an object"
 	blockedRepair     fault = "never in the way: a collision that exists blocks a write"
+	neededBerth       fault = "not needed: a routine deploy fails while berth is down"
 )
 
 // breach is a broken promise.

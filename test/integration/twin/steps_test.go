@@ -21,7 +21,7 @@ type step struct {
 var steps = []step{
 	{name: "install", weight: 6, play: (*game).install, always: true, anyTime: true, revives: true},
 	{name: "uninstall", weight: 1, play: (*game).uninstall},
-	{name: "upgrade", weight: 4, play: (*game).upgrade, always: true},
+	{name: "upgrade, or kill berth and upgrade", weight: 4, play: (*game).upgradeOrKillBerth, always: true},
 	{name: "failed upgrade", weight: 5, play: (*game).failUpgrade},
 	{name: "rollback", weight: 6, play: (*game).rollBack, always: true, revives: true},
 	{name: "repeat", weight: 3, play: (*game).repeat},

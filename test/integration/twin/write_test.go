@@ -29,9 +29,7 @@ type write struct {
 func (g *game) write(w write) (bool, error) {
 	before := g.with.state()
 	attempt := func(s *side, force bool) error {
-		berthUp.RLock()
-		written, err := w.send(s, force)
-		berthUp.RUnlock()
+		written, err := g.send(w, s, force)
 		if err != nil {
 			return err
 		}
@@ -39,6 +37,9 @@ func (g *game) write(w write) (bool, error) {
 	}
 	for force := false; ; force = true {
 		withErr := attempt(g.with, force)
+		if _, isBreach := errors.AsType[*breach](withErr); isBreach {
+			return false, withErr
+		}
 		if isRefusal(withErr) {
 			g.say("  # refused: %s", w.object.ref)
 			return false, g.checkRefusal(w, before, withErr.Error())
