@@ -88,7 +88,7 @@ spec:
     expression: "object.metadata.?annotations[?'berth.dev/added'].orValue('')"
   {{- /*
   Two writes are left for the webhook to judge. One changes the selector: narrowed, it might have no pods.
-  The other has read a narrowed selector and takes the label out on purpose, which no deploy tool does.
+  The other has read a Service's selector and takes the label out on purpose, which no deploy tool does.
   */}}
   - name: selector
     expression: >-
@@ -96,8 +96,20 @@ spec:
       {{ $key }} in variables.stored && size(variables.sent) == size(variables.stored) - 1 &&
       variables.sent.all(k, k != {{ $key }} && variables.sent[?k] == variables.stored[?k]) &&
       has(object.spec.selector) && object.spec.selector.?matchExpressions == oldObject.spec.selector.?matchExpressions &&
-      !(variables.annotation.contains('narrow') && size(variables.claimants) > 0 && variables.claim.operation != 'Apply')
-  {{- /* As the webhook does, and for its reasons: see internal/engine/ownership.go. */}}
+      !(request.resource.resource == 'services' && variables.annotation.contains('narrow') &&
+      size(variables.claimants) > 0 && variables.claim.operation != 'Apply')
+  {{- /* These two edit managedFields as the webhook would, for the reasons in internal/engine/ownership.go. */}}
+  - name: onlyReorders
+    expression: >-
+      variables.selector && !variables.stamp && size(variables.claimants) > 0 && has(oldObject.metadata.managedFields) &&
+      object.metadata.managedFields.map(m, m.?manager) != oldObject.metadata.managedFields.map(m, m.?manager) &&
+      ['labels', 'annotations', 'finalizers', 'ownerReferences'].all(k, object.metadata[?k] == oldObject.metadata[?k]) &&
+      size(object.spec) == size(oldObject.spec) && object.spec.all(k, k == 'selector' || object.spec[?k] == oldObject.spec[?k]) &&
+      (variables.claim.operation != 'Apply' || oldObject.metadata.managedFields.exists(was,
+      was.?manager == variables.claim.?manager && was.operation == 'Apply' && size(was.fieldsV1) == size(variables.claim.fieldsV1) &&
+      was.fieldsV1.all(k, k == 'f:spec' || was.fieldsV1[?k] == variables.claim.fieldsV1[?k]) &&
+      'f:spec' in was.fieldsV1 && size(was.fieldsV1['f:spec']) == size(variables.claim.fieldsV1['f:spec']) &&
+      was.fieldsV1['f:spec'].all(k, k == 'f:selectorByBerth' || was.fieldsV1['f:spec'][?k] == variables.claim.fieldsV1['f:spec'][?k])))
   - name: disown
     expression: >-
       variables.selector && size(variables.claimants) > 0 &&
@@ -114,7 +126,8 @@ spec:
     jsonPatch:
       expression: >-
         (!variables.selector ? [] : [JSONPatch{op: 'add', path: '/spec/selector', value: oldObject.spec.selector}]) +
-        (!variables.disown ? [] : variables.claim.operation == 'Apply' && variables.listed.contains('narrow')
+        (variables.onlyReorders ? [JSONPatch{op: 'add', path: '/metadata/managedFields', value: oldObject.metadata.managedFields}]
+        : !variables.disown ? [] : variables.claim.operation == 'Apply'
         ? [JSONPatch{op: 'move', from: variables.claimPath + '/fieldsV1/f:spec/f:selector', path: variables.claimPath + '/fieldsV1/f:spec/f:selectorByBerth'}]
         : [JSONPatch{op: 'remove', path: variables.claimPath +
         (size(variables.claim.fieldsV1['f:spec']) > 1 ? '/fieldsV1/f:spec/f:selector' : size(variables.claim.fieldsV1) > 1 ? '/fieldsV1/f:spec' : '')}]) +

@@ -6,6 +6,7 @@ import (
 	"context"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/berth-project/berth/internal/testing/fixture"
 	"github.com/berth-project/berth/internal/testing/testcluster"
@@ -112,6 +113,7 @@ func TestTheSameManifestsAreQuietUnderAnyManager(t *testing.T) {
 		s.becomes("poddisruptionbudget/red", "{.status.observedGeneration}", "1")
 	}
 	killBerth(t)
+	nextSecond()
 	for first, s := range shops {
 		if first == "replace" {
 			// It drops the annotation that the Deployment's controller writes, which is a change of its own.
@@ -121,11 +123,18 @@ func TestTheSameManifestsAreQuietUnderAnyManager(t *testing.T) {
 		} else {
 			s.unchangedBy(s.send(first, manifests...))
 		}
-		s.send("apply --server-side", manifests...).Must(t)
+		s.send("apply --server-side --field-manager=another", manifests...).Must(t)
 		s.send("apply --server-side --field-manager=second", manifests...).Must(t)
 		s.has("service/red", narrowing, "red")
 	}
+	nextSecond()
+	for _, s := range shops {
+		s.unchangedBy(s.send("apply --server-side --field-manager=another", manifests...))
+	}
 }
+
+// nextSecond gives the next write a later time in managedFields, by which its entries are sorted.
+func nextSecond() { time.Sleep(time.Second) }
 
 func (s shop) unchangedBy(cmd testcluster.Command) {
 	s.t.Helper()
