@@ -34,6 +34,7 @@ func TestOpenTofuPlansNothingAfterAnApply(t *testing.T) {
 				red := newWorkspace(t, module, inputs(ns, "red", identity))
 				red.apply().Must(t)
 				serves(t, ns, "red", "app:1")
+				waits(t, ns, "red")
 				red.plansNothing()
 
 				red.Image, red.Port = "app:2", 81

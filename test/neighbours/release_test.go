@@ -70,6 +70,14 @@ func serves(t *testing.T, ns *testcluster.Namespace, name, image string) {
 	})
 }
 
+// waits fails the test unless the pod of a workload that serves has berth's init container.
+func waits(t *testing.T, ns *testcluster.Namespace, name string) {
+	t.Helper()
+	if init := podsOf(t, ns, name)[0].Spec.InitContainers; len(init) != 1 || init[0].Name != "berth-wait" {
+		t.Errorf("the pod of %s has the init containers %v, want berth-wait", name, init)
+	}
+}
+
 // narrowed waits until berth has narrowed each of these objects, given as for kubectl.
 func narrowed(t *testing.T, ns *testcluster.Namespace, objects ...string) {
 	t.Helper()

@@ -60,9 +60,7 @@ func TestArgoRolloutsReplayedKeepsReleasesApart(t *testing.T) {
 				for _, b := range releases {
 					serves(t, ns, b.name, image)
 					b.redeploy(workloads(b.name, image)...)
-					if init := podsOf(t, ns, b.name)[0].Spec.InitContainers; len(init) != 1 || init[0].Name != "berth-wait" {
-						t.Errorf("the pod of %s has the init containers %v, want berth-wait", b.name, init)
-					}
+					waits(t, ns, b.name)
 				}
 			}
 		})

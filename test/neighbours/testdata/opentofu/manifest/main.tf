@@ -38,7 +38,7 @@ resource "kubernetes_manifest" "deployment" {
       replicas = 1
       selector = { matchLabels = var.pods }
       template = {
-        metadata = { labels = var.pods }
+        metadata = { labels = var.pods, annotations = { "berth.dev/wait-for" = "dns://db" } }
         spec     = { containers = [{ name = "app", image = var.image }] }
       }
     }

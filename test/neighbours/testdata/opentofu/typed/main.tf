@@ -49,7 +49,8 @@ resource "kubernetes_deployment_v1" "app" {
     }
     template {
       metadata {
-        labels = var.pods
+        labels      = var.pods
+        annotations = { "berth.dev/wait-for" = "dns://db" }
       }
       spec {
         container {
