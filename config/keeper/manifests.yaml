@@ -86,7 +86,7 @@ webhooks:
             now.?metadata.?labels == was.?metadata.?labels &&
             object.spec.?jobTemplate.?metadata.?annotations == oldObject.spec.?jobTemplate.?metadata.?annotations &&
             (![object.metadata.?annotations, object.spec.?jobTemplate.?metadata.?annotations, now.?metadata.?annotations, was.?metadata.?annotations].exists(a,
-                a.orValue({}).exists(k, k.startsWith('berth.dev/') && k != 'berth.dev/added' && k != 'berth.dev/release' && k != 'berth.dev/share-with')) &&
+                a.orValue({}).exists(k, k.startsWith('berth.dev/') && k != 'berth.dev/added' && k != 'berth.dev/release' && k != 'berth.dev/share-with' && k != 'berth.dev/waive')) &&
               (oldObject.spec.?selector.?matchLabels[?'instance'].hasValue() ||
                 (was.?metadata.?labels[?'instance'].hasValue()
                   ? !has(oldObject.spec.selector) || request.resource.resource in ['jobs', 'replicasets', 'replicationcontrollers'] ||
@@ -303,7 +303,7 @@ webhooks:
             now.?metadata.?labels == was.?metadata.?labels &&
             object.spec.?jobTemplate.?metadata.?annotations == oldObject.spec.?jobTemplate.?metadata.?annotations &&
             (![object.metadata.?annotations, object.spec.?jobTemplate.?metadata.?annotations, now.?metadata.?annotations, was.?metadata.?annotations].exists(a,
-                a.orValue({}).exists(k, k.startsWith('berth.dev/') && k != 'berth.dev/added' && k != 'berth.dev/release' && k != 'berth.dev/share-with')) &&
+                a.orValue({}).exists(k, k.startsWith('berth.dev/') && k != 'berth.dev/added' && k != 'berth.dev/release' && k != 'berth.dev/share-with' && k != 'berth.dev/waive')) &&
               (oldObject.spec.?selector.?matchLabels[?'instance'].hasValue() ||
                 (was.?metadata.?labels[?'instance'].hasValue()
                   ? !has(oldObject.spec.selector) || request.resource.resource in ['jobs', 'replicasets', 'replicationcontrollers'] ||

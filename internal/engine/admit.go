@@ -47,6 +47,8 @@ type Verdict struct {
 	validate.Report
 	// Patch applies to Write.New.Raw.
 	Patch []jsonpatch.Operation
+	// Patched is the object that was judged, if one was.
+	Patched *index.Document
 	// Changes names what is new in the object: stamp, pin, narrow, Widen or Wait.
 	Changes []string
 	// Warnings are about the patch. The Report has the others.
@@ -71,7 +73,7 @@ func Admit(v index.View, w Write, p Policy) (verdict Verdict, err error) {
 	if w.Stored != nil && w.Stored.Deleting {
 		return verdict, nil // Its last steps must never wait for berth.
 	}
-	p.Levels = p.Levels.over(tableLevels)
+	p = p.resolved()
 	w.New, w.Stored = joined(v, w.New), joined(v, w.Stored)
 	// A restore brings back what was there, and a change would set its objects against each other.
 	restored := w.Stored == nil && facts.Of(w.New).Restored
@@ -90,6 +92,7 @@ func Admit(v index.View, w Write, p Policy) (verdict Verdict, err error) {
 	if w.New, err = patched(w.New, verdict.Patch, p); err != nil {
 		return Verdict{}, err
 	}
+	verdict.Patched = w.New
 	verdict.judge(v, w, p)
 	return verdict, nil
 }
@@ -186,7 +189,7 @@ func (verdict *Verdict) judge(v index.View, w Write, p Policy) {
 	}
 	for _, r := range rules {
 		if r.write != nil {
-			report := r.write(v, w, p)
+			report := r.judge(v, w, p)
 			verdict.Findings, verdict.Omitted = append(verdict.Findings, report.Findings...), verdict.Omitted+report.Omitted
 		}
 	}

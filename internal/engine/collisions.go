@@ -17,7 +17,11 @@ func collisionsOfWrite(v index.View, w Write, p Policy) validate.Report {
 	if len(report.Findings) == 0 || w.DryRun || path == "" {
 		return report
 	}
-	if w.New.Equivalent(w.Stored.Object) && !podtemplate.Differ(w.New.JSON(path), w.Stored.JSON(path)) {
+	changes := podtemplate.Differ
+	if w.Manifest {
+		changes = podtemplate.Applying
+	}
+	if w.New.Equivalent(w.Stored.Object) && !changes(w.New.JSON(path), w.Stored.JSON(path)) {
 		return validate.Report{}
 	}
 	return report

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -32,6 +33,13 @@ type Policy struct {
 	PinSelectors bool
 	// Wait describes the init container. Without an image, no wait is injected.
 	Wait inject.Options
+
+	// Rules is the text of the namespace's annotation berth.dev/rules, which overrides Levels.
+	Rules string
+	// Now is the time by which waivers are judged.
+	Now time.Time
+
+	rulesFault error
 }
 
 // Check returns every fault in the policy, each under the name of its flag.

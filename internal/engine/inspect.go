@@ -17,6 +17,9 @@ type Scope struct {
 	// Most is how many findings of one rule and level to spell out for a selector, or 0 for all.
 	// Releases that all cross would otherwise give the square of their number.
 	Most int
+	// Enough, if set beside Document, lets a rule stop once it has so many findings. Collisions
+	// can number the square of the releases.
+	Enough int
 }
 
 // Inspection is what stands in a namespace.
@@ -39,7 +42,7 @@ type namespace struct {
 
 // Inspect reports on the namespace that v shows.
 func Inspect(v index.View, scope Scope, p Policy) (inspection Inspection) {
-	p.Levels = p.Levels.over(tableLevels)
+	p = p.resolved()
 	switch {
 	case p.Mode == validate.ModeOff:
 		return inspection
@@ -53,6 +56,7 @@ func Inspect(v index.View, scope Scope, p Policy) (inspection Inspection) {
 			inspection.Findings = append(inspection.Findings, r.stands(ns)...)
 		}
 	}
+	waive(v, nil, inspection.Findings, p)
 	return inspection
 }
 
@@ -61,6 +65,9 @@ func each(check func(namespace, *index.Entry) []validate.Finding) func(namespace
 	return func(ns namespace) (found []validate.Finding) {
 		for _, e := range ns.entries {
 			found = append(found, check(ns, e)...)
+			if ns.Enough > 0 && len(found) >= ns.Enough {
+				break
+			}
 		}
 		return found
 	}

@@ -27,8 +27,17 @@ var tableLevels = func() Levels {
 }()
 
 // Settable returns the rules whose level can be set.
-func Settable() []validate.Rule {
-	return append(validate.Rules(), slices.Sorted(maps.Keys(tableLevels))...)
+func Settable() []validate.Rule { return tableLevels.settable() }
+
+// settable is Settable for the checks of the table, which cannot refer to it. l must be resolved.
+func (l Levels) settable() []validate.Rule {
+	names := validate.Rules()
+	for _, name := range slices.Sorted(maps.Keys(l)) {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // over returns l, and base for the rules that l leaves out. It changes neither.

@@ -30,17 +30,20 @@ func lacksRelease(e *index.Entry, level validate.Level) []validate.Finding {
 	if level == validate.Off || e.Release.Known() || e.Owner != nil || e.Hook != "" || e.Idle {
 		return nil
 	}
-	var service, workload *index.Entry
-	switch {
-	case e.Kind == index.Service && e.Selector != nil:
-		service = e
-	case e.Kind.Template != "":
-		workload = e
-	default:
+	routes := e.Kind == index.Service && e.Selector != nil
+	if !routes && e.Kind.Template == "" {
 		return nil
 	}
-	return []validate.Finding{validate.NewFinding(RuleReleaseRequired, level, service, workload,
+	return []validate.Finding{findingOn(e, RuleReleaseRequired, level,
 		fmt.Sprintf("%s names no release, and this namespace requires one.", e.Ref),
 		validate.Fix{Text: "annotate it with " + release.Annotation + "=NAME"},
 		validate.Fix{Text: `pipe the manifests through "berth stamp --release NAME"`})}
+}
+
+// findingOn returns a finding about one object, which stands for its pods if it has any.
+func findingOn(e *index.Entry, rule validate.Rule, level validate.Level, cause string, fixes ...validate.Fix) validate.Finding {
+	if e.Kind.HasPods() {
+		return validate.NewFinding(rule, level, nil, e, cause, fixes...)
+	}
+	return validate.NewFinding(rule, level, e, nil, cause, fixes...)
 }

@@ -44,6 +44,8 @@ var rules = []rule{
 		RuleReleaseRequired: "A workload or Service names no release.",
 	}},
 	{write: sharingOfWrite, stands: each(sharing), finds: map[validate.Rule]string{RuleShareWith: "A list of releases to share with is too long."}},
+	{write: waiversOfWrite, stands: each(standingWaivers), finds: map[validate.Rule]string{RuleWaiver: "A waiver cannot be read."}},
+	{write: levelsOfWrite, stands: standingLevels, finds: map[validate.Rule]string{RuleLevels: "A Namespace's levels cannot be read."}},
 	{stands: each(noMatch), finds: map[validate.Rule]string{RuleNoMatch: "A selector matches nothing."}},
 	{stands: each(jobPods), finds: map[validate.Rule]string{RuleJobPods: "A Service also selects the pods of its release's Job."}},
 	{stands: each(pin), finds: map[validate.Rule]string{RulePin: "A workload's selector depends on a label that berth adds."}},

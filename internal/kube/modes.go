@@ -12,29 +12,31 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
 
+	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/pkg/validate"
 )
 
 const namespacesPath = "/api/v1/namespaces"
 
-// Modes knows the mode of each namespace.
+// Modes knows the mode and the levels of each namespace.
 type Modes struct {
 	client   rest.Interface
 	options  Options
 	listener atomic.Pointer[func(namespace string)]
 
 	mu         sync.RWMutex
-	namespaces map[string]modeLabel
+	namespaces map[string]settings
 	listing    int
 }
 
-type modeLabel struct {
-	value   string
-	listing int
+type settings struct {
+	// mode and rules are the text of the label and of the annotation.
+	mode, rules string
+	listing     int
 }
 
 func newModes(client rest.Interface, o Options) *Modes {
-	return &Modes{client: client, options: o, namespaces: map[string]modeLabel{}}
+	return &Modes{client: client, options: o, namespaces: map[string]settings{}}
 }
 
 // Of returns the mode of a namespace, and a warning if its label is not valid.
@@ -49,14 +51,14 @@ func (m *Modes) Of(ctx context.Context, namespace string) (mode validate.Mode, w
 	case confined:
 		return m.options.Mode, "", nil
 	}
-	label, err := m.label(ctx, namespace)
+	s, err := m.settings(ctx, namespace)
 	if err != nil {
 		return "", "", fmt.Errorf("berth cannot read the mode of namespace %q: %w", namespace, err)
 	}
-	if label == "" {
+	if s.mode == "" {
 		return m.options.Mode, "", nil
 	}
-	mode, fault := validate.ParseMode(label)
+	mode, fault := validate.ParseMode(s.mode)
 	if fault != nil {
 		mode, warning = m.options.Mode, fmt.Sprintf("Namespace %q is in berth's default mode, %s, because of its label %s: %v.",
 			namespace, m.options.Mode, validate.ModeLabel, fault)
@@ -64,24 +66,39 @@ func (m *Modes) Of(ctx context.Context, namespace string) (mode validate.Mode, w
 	return mode, warning, nil
 }
 
-func (m *Modes) label(ctx context.Context, namespace string) (string, error) {
+// Rules returns a namespace's annotation with its levels. A confined berth cannot read it.
+func (m *Modes) Rules(ctx context.Context, namespace string) (string, error) {
+	if len(m.options.Namespaces) > 0 {
+		return "", nil
+	}
+	s, err := m.settings(ctx, namespace)
+	if err != nil {
+		return "", fmt.Errorf("berth cannot read the levels of namespace %q: %w", namespace, err)
+	}
+	return s.rules, nil
+}
+
+func (m *Modes) settings(ctx context.Context, namespace string) (settings, error) {
 	m.mu.RLock()
-	label, known := m.namespaces[namespace]
+	s, known := m.namespaces[namespace]
 	m.mu.RUnlock()
 	if known {
-		return label.value, nil
+		return s, nil
 	}
 	// A list of one needs no right that the watch does not.
 	one := fields.OneTermEqualSelector("metadata.name", namespace).String()
 	raw, err := m.client.Get().AbsPath(namespacesPath).Param("fieldSelector", one).DoRaw(ctx)
-	return labelOf([]byte(gjson.GetBytes(raw, "items.0").Raw)), err
+	return settingsOf([]byte(gjson.GetBytes(raw, "items.0").Raw)), err
 }
 
-// Listen has fn told of each namespace whose label changes.
+// Listen has fn told of each namespace whose mode or levels change.
 func (m *Modes) Listen(fn func(namespace string)) { m.listener.Store(&fn) }
 
-func labelOf(raw []byte) string {
-	return gjson.GetBytes(raw, "metadata.labels."+gjson.Escape(validate.ModeLabel)).Str
+func settingsOf(raw []byte) settings {
+	return settings{
+		mode:  gjson.GetBytes(raw, "metadata.labels."+gjson.Escape(validate.ModeLabel)).Str,
+		rules: gjson.GetBytes(raw, "metadata.annotations."+gjson.Escape(facts.RulesAnnotation)).Str,
+	}
 }
 
 func (m *Modes) relist() func() {
@@ -91,17 +108,18 @@ func (m *Modes) relist() func() {
 	return func() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		maps.DeleteFunc(m.namespaces, func(_ string, l modeLabel) bool { return l.listing != m.listing })
+		maps.DeleteFunc(m.namespaces, func(_ string, s settings) bool { return s.listing != m.listing })
 	}
 }
 
 func (m *Modes) put(raw []byte) {
-	name, value := gjson.GetBytes(raw, "metadata.name").Str, labelOf(raw)
+	name, now := gjson.GetBytes(raw, "metadata.name").Str, settingsOf(raw)
 	m.mu.Lock()
-	was := m.namespaces[name].value
-	m.namespaces[name] = modeLabel{value, m.listing}
+	was := m.namespaces[name]
+	was.listing, now.listing = m.listing, m.listing
+	m.namespaces[name] = now
 	m.mu.Unlock()
-	if listener := m.listener.Load(); listener != nil && was != value {
+	if listener := m.listener.Load(); listener != nil && was != now {
 		(*listener)(name)
 	}
 }

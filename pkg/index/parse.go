@@ -149,6 +149,8 @@ func (d *Document) readAnnotations(annotations gjson.Result, claims *release.Cla
 		case ShareWithAnnotation:
 			d.ShareWith = strings.Clone(strings.TrimSpace(value.String()))
 			d.shares = readShares(d.ShareWith)
+		case facts.WaiveAnnotation:
+			facts.Of(d).Waive = strings.Clone(value.String())
 		case facts.PutBackAnnotation:
 			facts.Of(d).Contested = true
 		case waitForAnnotation:

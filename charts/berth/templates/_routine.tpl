@@ -38,7 +38,7 @@ object.?spec.?selector == oldObject.?spec.?selector &&
 
       {{- /* A changed template may need a wait injected. */}}
       (![object.metadata.?annotations, object.spec.?jobTemplate.?metadata.?annotations, now.?metadata.?annotations, was.?metadata.?annotations].exists(a,
-          a.orValue({}).exists(k, k.startsWith('berth.dev/') && k != 'berth.dev/added' && k != 'berth.dev/release' && k != 'berth.dev/share-with')) &&
+          a.orValue({}).exists(k, k.startsWith('berth.dev/') && k != 'berth.dev/added' && k != 'berth.dev/release' && k != 'berth.dev/share-with' && k != 'berth.dev/waive')) &&
 
         {{- /* If the selector has the label, no revision lacks it. */}}
         (oldObject.spec.?selector.?matchLabels[?{{ $key }}].hasValue() ||

@@ -36,6 +36,8 @@ type Object struct {
 type Traits struct {
 	// Also is the label value of the second name of an object that has Argo CD's and Helm's.
 	Also string
+	// Waive is the text of WaiveAnnotation.
+	Waive string
 	// Guessed is true if the object does not declare its release.
 	Guessed bool
 	// Compared is true if the object's tool compares it whole with what it sent, and would

@@ -28,6 +28,8 @@ type Cluster struct {
 	Stale func(namespace string) bool
 	// Mode returns a namespace's mode and a warning about it, if any.
 	Mode func(ctx context.Context, namespace string) (validate.Mode, string, error)
+	// Rules, if set, returns a namespace's own levels.
+	Rules func(ctx context.Context, namespace string) (string, error)
 	// Confirm checks a cached object against the API server and corrects the index.
 	Confirm func(context.Context, index.Witness) error
 	// Revision reads an object of the group apps/v1 by its name, or else lists them by a selector.
@@ -103,6 +105,11 @@ func (h *Handlers) read(ctx context.Context, request admission.Request) (write, 
 		return write{}, new(admission.Errored(http.StatusServiceUnavailable, err))
 	}
 	mode, warning, err := h.Cluster.Mode(ctx, request.Namespace)
+	policy := h.Policy.In(mode)
+	policy.Now = time.Now()
+	if err == nil && h.Cluster.Rules != nil {
+		policy.Rules, err = h.Cluster.Rules(ctx, request.Namespace)
+	}
 	if err != nil {
 		h.Metrics.Decided(metrics.NoRule, metrics.Failed)
 		slog.Warn("cannot judge a write", "kind", kind.Name, "name", request.Name, "error", err)
@@ -112,7 +119,7 @@ func (h *Handlers) read(ctx context.Context, request admission.Request) (write, 
 		return write{}, new(admission.Allowed("berth is off in this namespace"))
 	}
 	h.Cluster.Expect(kind)
-	w := write{policy: h.Policy.In(mode), modeWarning: warning}
+	w := write{policy: policy, modeWarning: warning}
 	w.DryRun = request.DryRun != nil && *request.DryRun
 	w.Stale = h.Cluster.Stale(request.Namespace)
 	w.New, err = h.parse(kind, request.Object.Raw, request.Namespace)

@@ -38,6 +38,8 @@ type Cluster struct {
 	// Mode returns a namespace's mode, and OnMode has fn told of each namespace whose mode changes.
 	Mode   func(ctx context.Context, namespace string) (validate.Mode, string, error)
 	OnMode func(fn func(namespace string))
+	// Rules, if set, returns a namespace's own levels.
+	Rules func(ctx context.Context, namespace string) (string, error)
 	// Touch sends the empty patch, and returns the object after it, or nil if it is gone.
 	Touch func(context.Context, index.Witness) (*index.Object, error)
 	// Label adds a label to a Pod.

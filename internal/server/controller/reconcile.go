@@ -68,8 +68,12 @@ func (t *term) inspect(ctx context.Context, ref index.Ref) (found engine.Inspect
 		return found, nil
 	}
 	mode, _, err := t.Cluster.Mode(ctx, ref.Namespace)
+	policy := t.Policy.In(mode)
+	if err == nil && t.Cluster.Rules != nil {
+		policy.Rules, err = t.Cluster.Rules(ctx, ref.Namespace)
+	}
 	if err == nil {
-		t.Index.Read(ref.Namespace, func(v index.View) { found = engine.Inspect(v, engine.Scope{Selector: &ref}, t.Policy.In(mode)) })
+		t.Index.Read(ref.Namespace, func(v index.View) { found = engine.Inspect(v, engine.Scope{Selector: &ref}, policy) })
 	}
 	return found, err
 }

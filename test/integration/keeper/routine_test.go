@@ -42,6 +42,7 @@ func updates() []update {
 	waiting := deployment.Annotated(wait.ForAnnotation, "job/migrate")
 	innerWait := deployment.Set("spec.template.metadata.annotations", map[string]string{wait.ForAnnotation: "job/migrate"})
 	jobWait := cronJob.Set("spec.jobTemplate.metadata.annotations", map[string]string{wait.ForAnnotation: "job/migrate"})
+	waived := deployment.Annotated("berth.dev/waive", "service until 2020-01-01: it has ended")
 	unlabelled := cronJob.Set(index.CronJob.PodPath("metadata"), nil)
 	external := service.Set("spec.type", "ExternalName").Set("spec.externalName", "db.example.com")
 	reference := func(name string) fixture.Object {
@@ -60,6 +61,7 @@ func updates() []update {
 		{name: "a budget's size", from: budget, to: budget.Set("spec.maxUnavailable", 2), routine: true},
 		{name: "a budget of expressions", from: budget.Selecting("app in (w)"), to: budget.Selecting("app in (w)"), routine: true},
 		{name: "a pin beside expressions", from: deployment.Selecting("app in (w)"), to: deployment.Selecting("app in (w)").Image("app:2"), routine: true},
+		{name: "the image of a workload with a waiver", from: waived, to: waived.Image("app:2"), routine: true},
 		{name: "a policy's rules", from: policy, to: policy.Set("spec.policyTypes", []string{"Egress"}), routine: true},
 		{name: "a template with no labels", from: unlabelled, to: unlabelled.Image("app:2"), routine: true},
 		{name: "Helm's annotation left out", from: deployment, to: bare.Image("app:2"), routine: true},

@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+// RuleWaiver finds a waiver that cannot be read. It only warns.
+const RuleWaiver validate.Rule = "waiver"
+
+// waiver is one line of the annotation, as in "service until 2027-03-01: moving to the mesh".
+type waiver struct {
+	rule validate.Rule
+	// last is the start of its last day, in UTC.
+	last   time.Time
+	reason string
+	// fault says why the line is no waiver. rule is set even so, unless that is the fault.
+	fault error
+}
+
+// waiversOf returns an object's waivers of these rules. o may be nil. A controlled object has
+// none: a ReplicaSet's are copies of its Deployment's.
+func waiversOf(o *index.Object, levels Levels) (all []waiver) {
+	if o == nil || o.Owner != nil {
+		return nil
+	}
+	for line := range strings.Lines(facts.Of(o).Waive) {
+		if strings.TrimSpace(line) != "" {
+			var w waiver
+			w.fault = w.read(line, levels)
+			all = append(all, w)
+		}
+	}
+	return all
+}
+
+func (w *waiver) read(line string, levels Levels) (err error) {
+	terms, reason, _ := strings.Cut(line, ":")
+	words := append(strings.Fields(terms), "")
+	if w.rule, err = oneOf("rule that can be waived", words[0], levels.settable()); err != nil {
+		return err
+	}
+	if len(words) != 4 || words[1] != "until" {
+		return errors.New(`it must read "RULE until YYYY-MM-DD: REASON"`)
+	}
+	if w.last, err = time.Parse(time.DateOnly, words[2]); err != nil {
+		return fmt.Errorf("%.40q is not a date of the form YYYY-MM-DD", words[2])
+	}
+	if w.reason = strings.TrimSpace(reason); w.reason == "" {
+		return errors.New("it gives no reason after the date and a colon")
+	}
+	return nil
+}
+
+func (w waiver) holds(now time.Time) bool {
+	return w.fault == nil && now.Before(w.last.AddDate(0, 0, 1))
+}
+
+// explain says in a sentence what a waiver on an object does to a refusal.
+func (w waiver) explain(on index.Ref, now time.Time) string {
+	switch {
+	case w.holds(now):
+		return fmt.Sprintf("%s waives this until %s: %.200q.", on, w.last.Format(time.DateOnly), w.reason)
+	case w.fault == nil:
+		return fmt.Sprintf("The waiver on %s ended on %s.", on, w.last.Format(time.DateOnly))
+	default:
+		return fmt.Sprintf("The annotation %s of %s has a line that waives nothing: %v.", facts.WaiveAnnotation, on, w.fault)
+	}
+}
+
+// WaiversEnding counts the waivers in a namespace that hold now, and will not at a later time.
+func WaiversEnding(v index.View, now, later time.Time) (n int) {
+	for e := range v.All() {
+		for _, w := range waiversOf(&e.Object, tableLevels) {
+			if w.holds(now) && !w.holds(later) {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+func waiversOfWrite(_ index.View, w Write, p Policy) validate.Report {
+	if facts.Of(w.New).Waive == "" {
+		return validate.Report{}
+	}
+	return validate.Report{Findings: faultyWaiver(index.NewEntry(w.New.Object), p)}
+}
+
+func standingWaivers(ns namespace, e *index.Entry) []validate.Finding {
+	return faultyWaiver(e, ns.policy)
+}
+
+// faultyWaiver reports the first fault only, so that the answer is of bounded size.
+func faultyWaiver(e *index.Entry, p Policy) []validate.Finding {
+	for _, w := range waiversOf(&e.Object, p.Levels) {
+		if w.fault != nil {
+			return []validate.Finding{findingOn(e, RuleWaiver, validate.Warn, w.explain(e.Ref, p.Now))}
+		}
+	}
+	return nil
+}
