@@ -55,6 +55,11 @@ rules:
 - apiGroups: [""]
   resources: [events]
   verbs: [create, patch]
+# One Report in each namespace that has findings.
+- apiGroups: [openreports.io]
+  resources: [reports]
+  resourceNames: [berth]
+  verbs: [list, create, patch, delete]
 # Wait targets.
 - apiGroups: [discovery.k8s.io]
   resources: [endpointslices]

@@ -98,14 +98,14 @@ func newServer(o Options) (*server, error) {
 	s.handlers = &admission.Handlers{
 		Index: ix, Metrics: s.metrics, Policy: o.Policy,
 		Cluster: admission.Cluster{
-			Synced: s.feed.Synced, Stale: s.feed.Stale, Mode: s.feed.Modes.Of,
+			Synced: s.feed.Synced, Stale: s.feed.Stale, Mode: s.feed.Modes.Of, Rules: s.feed.Modes.Rules,
 			Confirm: s.feed.Confirm, Revision: s.feed.Revision, Expect: s.feed.Expect, Admitted: s.feed.Admitted,
 		},
 	}
 	selectors := &controller.Controller{
 		Index: ix, Metrics: s.metrics, Policy: o.Policy,
 		Cluster: controller.Cluster{
-			Stale: s.feed.Stale, Mode: s.feed.Modes.Of, OnMode: s.feed.Modes.Listen,
+			Stale: s.feed.Stale, Mode: s.feed.Modes.Of, OnMode: s.feed.Modes.Listen, Rules: s.feed.Modes.Rules,
 			Touch: s.feed.Touch, Label: s.feed.Label, Events: core,
 		},
 	}
@@ -115,7 +115,12 @@ func newServer(o Options) (*server, error) {
 	}
 	s.feed.Observe(verdicts.Observe)
 	s.metrics.WaitingPods(verdicts.Waiting)
-	s.controllers = []func(context.Context){selectors.Run, func(ctx context.Context) {
+	s.metrics.EndingWaivers(ix)
+	reporter, err := s.newReporter(ix)
+	if err != nil {
+		return nil, err
+	}
+	s.controllers = []func(context.Context){selectors.Run, reporter.Run, func(ctx context.Context) {
 		if err := verdicts.Run(ctx); err != nil {
 			slog.Error("the verdict controller has stopped", "error", err)
 		}

@@ -44,7 +44,7 @@ func TestRolesHaveNoWildcardAndNoSecrets(t *testing.T) {
 			}
 		}
 		slices.Sort(writes)
-		if want := []string{"events", "leases", "poddisruptionbudgets", "pods/status", "services"}; !slices.Equal(slices.Compact(writes), want) {
+		if want := []string{"events", "leases", "poddisruptionbudgets", "pods/status", "reports", "services"}; !slices.Equal(slices.Compact(writes), want) {
 			t.Errorf("with %s berth may write %v, want %v", values, writes, want)
 		}
 	}

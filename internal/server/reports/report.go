@@ -1,0 +1,95 @@
+package reports
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	openreports "github.com/openreports/reports-api/apis/openreports.io/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/berth-project/berth/internal/engine"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+// These keep a Report well within what etcd takes.
+const (
+	maxResults = 250
+	maxMessage = 1000
+	// maxPerSelector keeps one selector from filling it.
+	maxPerSelector = 5
+)
+
+// results returns the gravest of a namespace's findings. Notes are left out: every pinned workload
+// has one, so no namespace would be clean.
+func results(v index.View, p engine.Policy) (all []openreports.ReportResult) {
+	// The server keeps no JSON, so the checks that need it find nothing.
+	document := func(ref index.Ref) *index.Document { return &index.Document{Object: &v.Get(ref.Kind, ref.Name).Object} }
+	findings := engine.Inspect(v, engine.Scope{Document: document, Most: maxPerSelector, Enough: maxResults}, p).Findings
+	findings = slices.DeleteFunc(findings, func(f validate.Finding) bool { return f.Level == engine.Note })
+	slices.SortStableFunc(findings, func(a, b validate.Finding) int { return cmp.Compare(engine.Gravity(b), engine.Gravity(a)) })
+	for _, f := range findings[:min(len(findings), maxResults)] {
+		result := openreports.ReportResult{
+			Source: name, Policy: string(f.Rule), Result: "warn", Scored: true,
+			Description: fmt.Sprintf("%.*s", maxMessage, f.Message), Subjects: []corev1.ObjectReference{subject(v, f)},
+		}
+		if f.Level == validate.Enforce {
+			result.Result = "fail"
+		}
+		if f.Detail.More > 0 {
+			result.Properties = map[string]string{"more": strconv.Itoa(f.Detail.More)}
+		}
+		all = append(all, result)
+	}
+	return all
+}
+
+// subject is the selecting object, else the pods', else the Namespace.
+func subject(v index.View, f validate.Finding) corev1.ObjectReference {
+	ref := cmp.Or(f.Detail.Selector, f.Detail.Pods)
+	e := v.Get(ref.Kind, ref.Name)
+	if e == nil {
+		return corev1.ObjectReference{APIVersion: "v1", Kind: "Namespace", Name: f.Namespace}
+	}
+	return corev1.ObjectReference{
+		APIVersion: metav1.GroupVersion{Group: e.Kind.Group, Version: e.Kind.Version}.String(),
+		Kind:       e.Kind.Name, Namespace: e.Namespace, Name: e.Name, UID: types.UID(e.UID),
+	}
+}
+
+// digestOf is "" for no results, as for no Report.
+func digestOf(results []openreports.ReportResult) string {
+	if len(results) == 0 {
+		return ""
+	}
+	text, _ := json.Marshal(results) // They are plain data.
+	return fmt.Sprintf("%.16x", sha256.Sum256(text))
+}
+
+// newReport gives the results their time, which the digest must not depend on.
+func newReport(results []openreports.ReportResult, digest string, now time.Time) openreports.Report {
+	report := openreports.Report{
+		TypeMeta: metav1.TypeMeta{APIVersion: resource.GroupVersion().String(), Kind: "Report"},
+		ObjectMeta: metav1.ObjectMeta{
+			Name: name, Labels: map[string]string{"app.kubernetes.io/managed-by": name}, Annotations: map[string]string{digestAnnotation: digest},
+		},
+		Source: name, Results: results,
+		Configuration: &openreports.ReportConfiguration{Limits: openreports.Limits{MaxResults: maxResults}},
+	}
+	for i, result := range results {
+		results[i].Timestamp.Seconds = now.Unix()
+		if result.Result == "fail" {
+			report.Summary.Fail++
+		} else {
+			report.Summary.Warn++
+		}
+	}
+	return report
+}

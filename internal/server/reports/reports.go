@@ -1,0 +1,160 @@
+// Package reports keeps an openreports.io Report in each namespace that has findings, where the
+// cluster has that API. Only the leader runs it.
+package reports
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	openreports "github.com/openreports/reports-api/apis/openreports.io/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/metadata"
+
+	"github.com/berth-project/berth/internal/engine"
+	"github.com/berth-project/berth/pkg/index"
+)
+
+const (
+	// name is that of each Report, of its source and of its field manager.
+	name = "berth"
+	// digestAnnotation tells a new leader whether a Report is current, without its being read.
+	digestAnnotation = "berth.dev/digest"
+
+	// A namespace whose objects have changed is looked at within pause. The survey finds the rest:
+	// the API's arrival, a deleted Report, another mode or level, a waiver's end, a write that failed.
+	pause, surveyPause = 2 * time.Second, time.Minute
+	// An inspection holds up admission in its namespace, so it is followed by a rest this many times as long.
+	rest           = 50
+	requestTimeout = 30 * time.Second
+)
+
+var resource = schema.GroupVersionResource{Group: openreports.GroupName, Version: "v1alpha1", Resource: "reports"}
+
+// Reporter writes the Reports.
+type Reporter struct {
+	Index  *index.Index
+	Client metadata.Interface
+	// Namespaces confines it. Empty means all.
+	Namespaces []string
+	// Policy returns the policy of a namespace, or an error if it cannot be judged now.
+	Policy func(ctx context.Context, namespace string) (engine.Policy, error)
+
+	// active is true while this replica leads and the API is there.
+	active atomic.Bool
+	// changed has the namespaces to look at as its keys.
+	changed sync.Map
+	// digests holds that of each stored Report, by namespace.
+	digests map[string]string
+}
+
+// Changed notes that an object of a namespace has.
+func (r *Reporter) Changed(namespace string) {
+	if r.active.Load() {
+		r.changed.LoadOrStore(namespace, struct{}{})
+	}
+}
+
+// Run works until ctx ends. The index must have synced.
+func (r *Reporter) Run(ctx context.Context) {
+	defer r.active.Store(false)
+	var surveyed time.Time
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		if time.Since(surveyed) >= surveyPause {
+			surveyed = time.Now()
+			if err := r.survey(ctx); err != nil && ctx.Err() == nil {
+				slog.Warn("cannot list the Reports", "error", err)
+			}
+		}
+		for key := range r.changed.Range {
+			r.changed.Delete(key)
+			if !r.active.Load() || ctx.Err() != nil {
+				continue
+			}
+			if err := r.update(ctx, key.(string)); err != nil && ctx.Err() == nil {
+				slog.Warn("cannot update a Report", "namespace", key, "error", err)
+			}
+		}
+	}, pause)
+}
+
+// survey learns which Reports there are, and has every namespace looked at.
+func (r *Reporter) survey(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	r.active.Store(false)
+	r.digests = map[string]string{}
+	namespaces := r.Namespaces
+	if len(namespaces) == 0 {
+		namespaces = []string{metav1.NamespaceAll}
+	}
+	for _, namespace := range namespaces {
+		list, err := r.Client.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
+		if apierrors.IsNotFound(err) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		for _, report := range list.Items {
+			r.digests[report.Namespace] = report.Annotations[digestAnnotation]
+			r.changed.Store(report.Namespace, struct{}{})
+		}
+	}
+	r.active.Store(true)
+	for _, namespace := range r.Index.Namespaces() {
+		r.Changed(namespace)
+	}
+	return nil
+}
+
+func (r *Reporter) update(ctx context.Context, namespace string) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	policy, err := r.Policy(ctx, namespace)
+	if err != nil {
+		return err
+	}
+	var found []openreports.ReportResult
+	began := time.Now()
+	r.Index.Read(namespace, func(v index.View) { found = results(v.Stored(), policy) })
+	rested := time.After(rest * time.Since(began))
+	err = r.write(ctx, namespace, found)
+	select {
+	case <-rested:
+	case <-ctx.Done():
+	}
+	return err
+}
+
+// write sends nothing if the stored Report has these results.
+func (r *Reporter) write(ctx context.Context, namespace string, found []openreports.ReportResult) error {
+	reports, digest := r.Client.Resource(resource).Namespace(namespace), digestOf(found)
+	if digest == r.digests[namespace] {
+		return nil
+	}
+	body, err := json.Marshal(newReport(found, digest, time.Now()))
+	switch {
+	case err != nil:
+	case len(found) == 0:
+		err = reports.Delete(ctx, name, metav1.DeleteOptions{})
+	default:
+		_, err = reports.Patch(ctx, name, types.ApplyPatchType, body, metav1.PatchOptions{FieldManager: name, Force: new(true)})
+	}
+	switch {
+	case err == nil:
+		r.digests[namespace] = digest
+	case apierrors.IsNotFound(err), apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+		delete(r.digests, namespace)
+	default:
+		return err
+	}
+	return nil
+}
