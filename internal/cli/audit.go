@@ -28,6 +28,7 @@ A bad file in a folder is an error, but the rest is still audited.`,
 	}
 	g.addRuleFlag(cmd)
 	in, output := newInput(cmd, g), addOutputFlag(cmd, "table", "json", "sarif")
+	known := addBaselineFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		inv, read, err := in.survey(cmd)
 		if err != nil {
@@ -35,6 +36,7 @@ A bad file in a folder is an error, but the rest is still audited.`,
 		}
 		findings := audit.Run(inv, read.together.Clashes, g.policy)
 		warnOfInput(cmd, inv, read)
+		fresh := known.mark(cmd, findings)
 		switch out := cmd.OutOrStdout(); output.value {
 		case "json":
 			err = report.JSON(out, findings)
@@ -43,7 +45,7 @@ A bad file in a folder is an error, but the rest is still audited.`,
 		default:
 			style := terminal.StyleOf(out)
 			objects, namespaces := inv.Extent()
-			err = write(cmd, report.Table(style, findings)+report.Summary(style, findings, objects, namespaces, read.coverage()))
+			err = write(cmd, report.Table(style, fresh)+report.Summary(style, fresh, objects, namespaces, read.coverage()))
 		}
 		if output.value != "table" {
 			warnOfUnreadable(cmd, inv)
@@ -51,7 +53,7 @@ A bad file in a folder is an error, but the rest is still audited.`,
 		if output.value != "table" && read.folders {
 			cmd.PrintErrln(read.coverage())
 		}
-		err = verdict(findings, err)
+		err = verdict(fresh, err)
 		if err == nil && len(read.faults) > 0 {
 			return errIncomplete
 		}

@@ -58,7 +58,7 @@ It gives the verdicts of the berth webhook, and needs neither the webhook nor wr
 		return fmt.Errorf("%w\nSee \"%s --help\".", err, cmd.CommandPath()) //nolint:revive,staticcheck // Main prints it as it is.
 	})
 	g := newGlobals(root)
-	root.AddCommand(newAudit(g), newCheck(g), newStamp(g), newMap(g), &cobra.Command{
+	root.AddCommand(newAudit(g), newPlan(g), newCheck(g), newStamp(g), newMap(g), &cobra.Command{
 		Use:               "version",
 		Short:             "Print the version",
 		Args:              cobra.NoArgs,

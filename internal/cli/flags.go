@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -23,7 +24,7 @@ type globals struct {
 }
 
 func newGlobals(root *cobra.Command) *globals {
-	g := &globals{kube: genericclioptions.NewConfigFlags(true), policy: engine.Policy{Mode: validate.ModeEnforce, PinSelectors: true}}
+	g := &globals{kube: genericclioptions.NewConfigFlags(true), policy: engine.Policy{Mode: validate.ModeEnforce, PinSelectors: true, Now: time.Now()}}
 	g.kube.CacheDir = nil
 	flags := root.PersistentFlags()
 	g.kube.AddFlags(flags)
@@ -45,8 +46,8 @@ func newGlobals(root *cobra.Command) *globals {
 		if err != nil {
 			return nil
 		}
-		modes, _ := cluster.Modes(cmd.Context(), "")
-		return slices.Sorted(maps.Keys(modes))
+		namespaces, _ := cluster.Settings(cmd.Context(), "")
+		return slices.Sorted(maps.Keys(namespaces))
 	})
 	root.PersistentPreRunE = func(*cobra.Command, []string) error { return g.validate() }
 	return g

@@ -25,6 +25,8 @@ type Finding struct {
 	Kustomization string `json:"kustomization,omitempty"`
 	// More counts the findings of the same selector, rule and level that are not listed.
 	More int `json:"more,omitempty"`
+	// Known is true if the baseline has the finding.
+	Known bool `json:"known,omitempty"`
 }
 
 // mostPerSelector is how many findings of one rule and level a selector has listed.
@@ -63,6 +65,7 @@ func inspect(inv *inventory.Inventory, clashes []inventory.Clash, policy engine.
 		if inv.Enforced(namespace) {
 			policy.Mode = validate.ModeEnforce
 		}
+		policy.Rules = inv.Rules(namespace)
 		inv.Index.Read(namespace, func(v index.View) {
 			found = append(found, engine.Inspect(v, scope, policy).Findings...)
 		})

@@ -14,7 +14,7 @@ type Deployment struct {
 // AddApart lays a deployment over the cluster's objects alone, so call it before Add.
 func (inv *Inventory) AddApart(root string, m *Manifests) {
 	own := New(inv.Index.LabelKey())
-	own.Live, own.modes = inv.Live, inv.modes
+	own.Live, own.settings = inv.Live, inv.settings
 	namespaces := m.Namespaces()
 	for _, item := range inv.items {
 		if slices.Contains(namespaces, item.Namespace) {

@@ -44,8 +44,8 @@ func (inv *Inventory) AddCluster(ctx context.Context, c *lister.Lister, namespac
 		}
 	}
 	for _, namespace := range namespaces {
-		modes, _ := c.Modes(ctx, namespace) // They only choose among fixes, so the right to read them is not asked for.
-		maps.Copy(inv.modes, modes)
+		settings, _ := c.Settings(ctx, namespace) // An audit does not ask for the right to read them.
+		maps.Copy(inv.settings, settings)
 	}
 	inv.Live = true
 	var mu sync.Mutex

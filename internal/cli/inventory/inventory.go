@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/internal/kube/lister"
 	"github.com/berth-project/berth/internal/manifest"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/release"
@@ -28,9 +29,9 @@ type Inventory struct {
 	// Apart are the deployments that are judged each by itself.
 	Apart []Deployment
 
-	modes map[string]string
-	items map[index.Ref]*Item
-	twins map[twin]string
+	settings map[string]lister.Settings
+	items    map[index.Ref]*Item
+	twins    map[twin]string
 }
 
 // Item is an object of a kind that berth understands.
@@ -50,7 +51,7 @@ type twin struct {
 
 // New returns an empty inventory.
 func New(labelKey string) *Inventory {
-	return &Inventory{Index: index.New(labelKey), modes: map[string]string{}, items: map[index.Ref]*Item{}, twins: map[twin]string{}}
+	return &Inventory{Index: index.New(labelKey), settings: map[string]lister.Settings{}, items: map[index.Ref]*Item{}, twins: map[twin]string{}}
 }
 
 // Get returns an object, or nil.
@@ -61,9 +62,12 @@ func (inv *Inventory) Document(ref index.Ref) *index.Document { return inv.items
 
 // Enforced reports whether berth's webhook may be narrowing selectors in a namespace.
 func (inv *Inventory) Enforced(namespace string) bool {
-	mode, err := validate.ParseMode(inv.modes[namespace])
+	mode, err := validate.ParseMode(inv.settings[namespace].Mode)
 	return inv.Live && (err != nil || mode == validate.ModeEnforce)
 }
+
+// Rules returns the levels that a live namespace is annotated with.
+func (inv *Inventory) Rules(namespace string) string { return inv.settings[namespace].Rules }
 
 // Len returns the number of objects.
 func (inv *Inventory) Len() int { return len(inv.items) }

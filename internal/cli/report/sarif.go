@@ -2,6 +2,8 @@ package report
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"io"
 	"net/url"
 	"path"
@@ -34,6 +36,8 @@ type (
 	sarifRule struct {
 		ID               validate.Rule `json:"id"`
 		ShortDescription sarifText     `json:"shortDescription"`
+		FullDescription  sarifText     `json:"fullDescription"`
+		Help             sarifText     `json:"help"`
 	}
 	sarifText struct {
 		Text string `json:"text"`
@@ -43,6 +47,11 @@ type (
 		Level     string          `json:"level"`
 		Message   sarifText       `json:"message"`
 		Locations []sarifLocation `json:"locations"`
+		// Code scanning reads no fingerprint of another name.
+		Fingerprints struct {
+			Hash string `json:"primaryLocationLineHash"`
+		} `json:"partialFingerprints"`
+		BaselineState string `json:"baselineState,omitempty"`
 	}
 	sarifLocation struct {
 		Physical struct {
@@ -52,7 +61,7 @@ type (
 			Region struct {
 				StartLine int `json:"startLine"`
 			} `json:"region"`
-		} `json:"physicalLocation,omitzero"`
+		} `json:"physicalLocation"`
 		Logical []sarifObject `json:"logicalLocations"`
 	}
 	sarifObject struct {
@@ -61,23 +70,42 @@ type (
 	}
 )
 
-// SARIF writes findings for code scanners. One about a live object has a name but no file.
+// sarifEscaper keeps users' text from being read as a placeholder or a link.
+var sarifEscaper = strings.NewReplacer("{", "{{", "}", "}}", "[", `\[`, "]", `\]`, `\`, `\\`)
+
+// SARIF writes findings for code scanners.
 func SARIF(w io.Writer, findings []audit.Finding, version string) error {
 	run := sarifRun{Results: []sarifResult{}}
 	driver := &run.Tool.Driver
 	driver.Name, driver.Version, driver.Rules = "berth", version, []sarifRule{}
+	seen := map[audit.Identity]int{}
 	for _, f := range findings {
 		if !slices.ContainsFunc(driver.Rules, func(r sarifRule) bool { return r.ID == f.Rule }) {
-			driver.Rules = append(driver.Rules, sarifRule{f.Rule, sarifText{audit.Describe(f.Rule)}})
+			about := sarifText{audit.Describe(f.Rule)}
+			driver.Rules = append(driver.Rules, sarifRule{f.Rule, about, about, sarifText{about.Text + " The message names the objects, and any fix."}})
 		}
-		subject := cmp.Or(f.Selector, f.Pods)
-		location := sarifLocation{Logical: []sarifObject{{path.Join(f.Namespace, subject.Kind, subject.Name), "resource"}}}
-		if f.File != "" {
-			location.Physical.Artifact.URI, location.Physical.Region.StartLine = fileURI(f.File), f.Line
+		result := sarifResult{
+			RuleID: f.Rule, Level: lookOf(f.Level).sarif, Message: sarifText{sarifEscaper.Replace(f.Message)}, Locations: []sarifLocation{locationOf(f)},
 		}
-		run.Results = append(run.Results, sarifResult{f.Rule, lookOf(f.Level).sarif, sarifText{f.Message}, []sarifLocation{location}})
+		id := f.Identity()
+		seen[id]++
+		result.Fingerprints.Hash = fmt.Sprintf("%.8x:%d", sha256.Sum256(fmt.Appendf(nil, "%q", id)), seen[id])
+		if f.Known {
+			result.BaselineState = "unchanged"
+		}
+		run.Results = append(run.Results, result)
 	}
 	return Encode(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+}
+
+// locationOf makes up a path for a live object, since code scanning takes no result without a file.
+func locationOf(f audit.Finding) sarifLocation {
+	subject := cmp.Or(f.Selector, f.Pods)
+	name := path.Join(f.Namespace, subject.Kind, subject.Name)
+	location := sarifLocation{Logical: []sarifObject{{name, "resource"}}}
+	location.Physical.Artifact.URI = fileURI(cmp.Or(f.File, "cluster/"+name))
+	location.Physical.Region.StartLine = max(f.Line, 1)
+	return location
 }
 
 func fileURI(file string) string {

@@ -12,7 +12,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/berth-project/berth/pkg/index"
-	"github.com/berth-project/berth/pkg/validate"
 )
 
 const pageSize = "500"
@@ -89,20 +88,4 @@ func groupPath(kind *index.Kind) string {
 		return path.Join("/api", kind.Version)
 	}
 	return path.Join("/apis", kind.Group, kind.Version)
-}
-
-// Modes returns the text of the mode label of one namespace, or of each for "".
-func (c *Lister) Modes(ctx context.Context, namespace string) (map[string]string, error) {
-	modes := map[string]string{}
-	read := func(page []gjson.Result) error {
-		for _, o := range page {
-			modes[o.Get("metadata.name").Str] = o.Get("metadata.labels." + gjson.Escape(validate.ModeLabel)).Str
-		}
-		return nil
-	}
-	if namespace == "" {
-		return modes, c.List(ctx, &index.Kind{Version: "v1", Resource: "namespaces"}, "", read)
-	}
-	body, err := get(ctx, c.client.Get().AbsPath("/api/v1/namespaces", namespace))
-	return modes, errors.Join(err, read([]gjson.Result{gjson.ParseBytes(body)}))
 }

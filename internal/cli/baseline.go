@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth-project/berth/internal/cli/audit"
+	"github.com/berth-project/berth/internal/cli/report"
+	"github.com/berth-project/berth/internal/cli/terminal"
+)
+
+// baseline is the value of --baseline. It reads the file at once, so that a bad one costs no audit.
+type baseline struct {
+	path     string
+	findings audit.Baseline
+}
+
+func addBaselineFlag(cmd *cobra.Command) *baseline {
+	b := &baseline{}
+	cmd.Flags().Var(b, "baseline", "the output of an earlier -o json, whose findings do not fail this audit")
+	return b
+}
+
+func (b *baseline) String() string { return b.path }
+
+func (b *baseline) Type() string { return "file" }
+
+func (b *baseline) Set(path string) (err error) {
+	b.path = path
+	b.findings, err = audit.ReadBaseline(path)
+	return err
+}
+
+// mark marks the known findings and returns the others. It tells standard error how many are
+// known and which are gone, whatever the format.
+func (b *baseline) mark(cmd *cobra.Command, findings []audit.Finding) []audit.Finding {
+	if b.path == "" {
+		return findings
+	}
+	gone := b.findings.Mark(findings)
+	fresh := slices.DeleteFunc(slices.Clone(findings), func(f audit.Finding) bool { return f.Known })
+	tell(cmd, terminal.Cyan, "baseline", fmt.Sprintf("%d known, %d new, %d gone", len(findings)-len(fresh), len(fresh), len(gone)))
+	for _, f := range gone {
+		tell(cmd, terminal.Green, "gone", terminal.Escape(fmt.Sprintf("%s in %s: %s, %s", f.Rule, f.Namespace, report.Party(f.Selector), report.Party(f.Pods))))
+	}
+	return fresh
+}
