@@ -22,6 +22,14 @@ mode: enforce
 # docs/rules.md lists the rules.
 rules: {}
 
+# Who may set a namespace's mode and levels, and an object's waivers and share-with; see docs/policy.md.
+optOut:
+  # Installs a ValidatingAdmissionPolicy that refuses everyone who is not listed, cluster administrators too.
+  restricted: false
+  groups: ["system:masters"]
+  # A ServiceAccount is system:serviceaccount:NAMESPACE:NAME.
+  users: []
+
 # The label that carries the release's name. Choose it before the first install: it goes into immutable selectors.
 labelKey: instance
 

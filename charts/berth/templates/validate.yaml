@@ -25,6 +25,10 @@
   {{- fail "certificates.clientCA holds a private key, which a ConfigMap would publish. Give the CA's certificate alone." -}}
 {{- end -}}
 
+{{- if and .Values.optOut.restricted (not .Values.optOut.groups) (not .Values.optOut.users) -}}
+  {{- fail "optOut.restricted needs someone in optOut.groups or optOut.users, or nobody could switch berth off in a namespace." -}}
+{{- end -}}
+
 {{- if has .Values.labelKey (list "app.kubernetes.io/instance" "release") -}}
   {{- fail (printf "labelKey cannot be %q, which charts and operators write themselves. Use a key of berth's own, such as berth.dev/instance." .Values.labelKey) -}}
 {{- end -}}
