@@ -10,6 +10,8 @@ import (
 	"github.com/berth-project/berth/internal/cli/inventory"
 	"github.com/berth-project/berth/internal/cli/report"
 	"github.com/berth-project/berth/internal/cli/terminal"
+	"github.com/berth-project/berth/internal/engine"
+	"github.com/berth-project/berth/pkg/validate"
 )
 
 func newAudit(g *globals) *cobra.Command {
@@ -30,6 +32,7 @@ A bad file in a folder is an error, but the rest is still audited.`,
 	in, output := newInput(cmd, g), addOutputFlag(cmd, "table", "json", "sarif")
 	known := addBaselineFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		in.monitors = g.policy.Levels[engine.RuleMonitor] != validate.Off
 		inv, read, err := in.survey(cmd)
 		if err != nil {
 			return err

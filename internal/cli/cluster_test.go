@@ -13,6 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/internal/manifest"
 	"github.com/berth-project/berth/pkg/index"
 )
@@ -22,11 +23,15 @@ import (
 func serveCluster(ts *testscript.TestScript, _ bool, args []string) {
 	file, err := manifest.Parse(args[0], []byte(ts.ReadFile(args[0])))
 	ts.Check(err)
+	isMonitor := func(o *manifest.Object) bool { return o.Kind == engine.ServiceMonitor.Name }
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		resource, namespace := path.Base(r.URL.Path), path.Base(path.Dir(r.URL.Path))
 		token := r.URL.Query().Get("continue")
 		switch {
+		case namespace == engine.ServiceMonitor.Group && resource == "v1" && slices.ContainsFunc(file.Objects, isMonitor):
+			_, _ = fmt.Fprint(w, `{"resources":[{"name":"servicemonitors"}]}`)
+			return
 		case r.Method != http.MethodGet || r.URL.Query().Get("limit") == "":
 			w.WriteHeader(http.StatusNotFound) // discovery too: there are no custom resources
 			return
@@ -40,7 +45,7 @@ func serveCluster(ts *testscript.TestScript, _ bool, args []string) {
 		}
 		items := []json.RawMessage{}
 		for _, o := range file.Objects {
-			if index.LookupVersioned(o.APIVersion, o.Kind).Resource == resource && (namespace == "v1" || namespace == o.Namespace) {
+			if cmp.Or(index.LookupVersioned(o.APIVersion, o.Kind), engine.ServiceMonitor).Resource == resource && (namespace == "v1" || namespace == o.Namespace) {
 				items = append(items, o.JSON)
 			}
 		}

@@ -21,6 +21,8 @@ type input struct {
 	*globals
 	files, exclude []string
 	live, all      bool
+	// monitors asks for the cluster's ServiceMonitors and PodMonitors too.
+	monitors bool
 }
 
 func newInput(cmd *cobra.Command, g *globals) *input {
@@ -78,6 +80,9 @@ func (in *input) survey(cmd *cobra.Command) (*inventory.Inventory, *sources, err
 		if err := in.readCluster(cmd, inv, namespaces); err != nil {
 			return nil, nil, err
 		}
+		if err := in.readMonitors(cmd, inv, namespaces); err != nil {
+			return nil, nil, err
+		}
 		if inv.Len() == 0 && len(in.files) == 0 && !in.all {
 			warn(cmd, "found no selectors or pods in namespace "+namespace)
 		}
@@ -87,6 +92,17 @@ func (in *input) survey(cmd *cobra.Command) (*inventory.Inventory, *sources, err
 	}
 	inv.AddAll(read.together)
 	return inv, read, nil
+}
+
+func (in *input) readMonitors(cmd *cobra.Command, inv *inventory.Inventory, namespaces []string) error {
+	if !in.monitors {
+		return nil
+	}
+	cluster, err := in.connect()
+	if err != nil {
+		return err
+	}
+	return inv.AddLiveMonitors(cmd.Context(), cluster, namespaces)
 }
 
 func (in *input) readFiles(cmd *cobra.Command, read *sources) error {

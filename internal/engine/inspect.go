@@ -14,6 +14,8 @@ type Scope struct {
 	Document func(index.Ref) *index.Document
 	// Selector asks what is to be done about one selecting object. That costs only what it matches.
 	Selector *index.Ref
+	// Monitors are the ServiceMonitors and PodMonitors of every namespace, for use with Document.
+	Monitors []*index.Document
 	// Most is how many findings of one rule and level to spell out for a selector, or 0 for all.
 	// Releases that all cross would otherwise give the square of their number.
 	Most int

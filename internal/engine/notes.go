@@ -3,13 +3,14 @@ package engine
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 )
 
 func noMatch(ns namespace, e *index.Entry) []validate.Finding {
-	if e.Selector == nil || e.Kind.Role == index.RoleWorkload || e.Selector.Empty() || hasAny(ns.Matching(*e.Selector), nil) {
+	if e.Selector == nil || e.Kind.Role == index.RoleWorkload || e.Selector.Empty() || mayMatch(ns.View, *e.Selector) {
 		return nil
 	}
 	return []validate.Finding{validate.NewFinding(RuleNoMatch, Note, e, nil, fmt.Sprintf("%s selects nothing: no pod or pod template here matches %s. "+
@@ -17,6 +18,7 @@ func noMatch(ns namespace, e *index.Entry) []validate.Finding {
 }
 
 // jobPods passes over a Service that selects only Jobs, which is how their pods find each other.
+// It passes over tests, which run on demand, and over Jobs that RuleMixedBackends reports.
 func jobPods(ns namespace, e *index.Entry) []validate.Finding {
 	if e.Kind != index.Service || e.Selector == nil {
 		return nil
@@ -25,8 +27,15 @@ func jobPods(ns namespace, e *index.Entry) []validate.Finding {
 	if !slices.ContainsFunc(own, func(pods *index.Entry) bool { return !pods.Transient }) {
 		return nil
 	}
+	jobs := Roots(ns.View, slices.DeleteFunc(own, func(pods *index.Entry) bool { return !ns.Root(pods).Kind.Batch }))
+	_, _, mixed := backendsOf(ns.View, e, nil).unserved()
+	jobs = slices.DeleteFunc(jobs, func(job *index.Entry) bool { return strings.HasPrefix(job.Hook, "test") || slices.Contains(mixed, job) })
 	var found []validate.Finding
-	for _, job := range Roots(ns.View, slices.DeleteFunc(own, func(pods *index.Entry) bool { return !ns.Root(pods).Kind.Batch })) {
+	for i, job := range jobs {
+		if ns.Most > 0 && i == ns.Most {
+			found[i-1].Detail.More = len(jobs) - i
+			break
+		}
 		cause := fmt.Sprintf("%s also sends traffic to the pods of %s while they run: its selector %s matches them.", e.Ref, job.Ref, e.Selector)
 		found = append(found, validate.NewFinding(RuleJobPods, Note, e, job, cause, validate.Fix{Text: "give those pods other labels"}))
 	}

@@ -46,6 +46,15 @@ var rules = []rule{
 	{write: sharingOfWrite, stands: each(sharing), finds: map[validate.Rule]string{RuleShareWith: "A list of releases to share with is too long."}},
 	{write: waiversOfWrite, stands: each(standingWaivers), finds: map[validate.Rule]string{RuleWaiver: "A waiver cannot be read."}},
 	{write: levelsOfWrite, stands: standingLevels, finds: map[validate.Rule]string{RuleLevels: "A Namespace's levels cannot be read."}},
+	{write: mixedOfWrite, stands: each(mixedBackends), level: validate.Warn, finds: map[validate.Rule]string{
+		RuleMixedBackends: "A Service reaches workloads that cannot be meant as one.",
+	}},
+	{stands: each(unownedOverlap), level: validate.Warn, finds: map[validate.Rule]string{
+		RuleUnownedOverlap: "Two applications with no release reach each other's pods.",
+	}},
+	{stands: monitors, level: validate.Warn, finds: map[validate.Rule]string{
+		RuleMonitor: "A ServiceMonitor or PodMonitor also scrapes another release.",
+	}},
 	{stands: each(noMatch), finds: map[validate.Rule]string{RuleNoMatch: "A selector matches nothing."}},
 	{stands: each(jobPods), finds: map[validate.Rule]string{RuleJobPods: "A Service also selects the pods of its release's Job."}},
 	{stands: each(pin), finds: map[validate.Rule]string{RulePin: "A workload's selector depends on a label that berth adds."}},

@@ -65,6 +65,7 @@ func Parse(kind *Kind, raw []byte, labelKey string) (*Document, error) {
 		return nil, r.err
 	}
 	d.readState(status, ownedByWorkload)
+	d.readPorts()
 	d.identify(claims, labelKey)
 	return d, nil
 }
@@ -247,6 +248,19 @@ func (d *Document) readState(status gjson.Result, ownedByWorkload bool) {
 		d.Selector = nil
 	default:
 		f.Moving, f.Stopped = facts.Moving(d.Kind.Name, d.metadata, d.spec, status), d.spec.Get("replicas").Raw == "0"
+	}
+}
+
+// readPorts leaves out controlled objects, which are most of a cluster.
+func (d *Document) readPorts() {
+	switch {
+	case d.Owner != nil:
+	case d.Kind == Service:
+		facts.Of(d).Ports = facts.TargetPorts(d.spec)
+	case d.Kind == Pod:
+		facts.Of(d).Ports = facts.PodPorts(d.spec)
+	case d.HasPods:
+		facts.Of(d).Ports = facts.PodPorts(d.template.Get("spec"))
 	}
 }
 

@@ -57,7 +57,7 @@ func Run(inv *inventory.Inventory, clashes []inventory.Clash, policy engine.Poli
 
 // inspect returns the findings of one deployment.
 func inspect(inv *inventory.Inventory, clashes []inventory.Clash, policy engine.Policy) []Finding {
-	scope := engine.Scope{Document: inv.Document, Most: mostPerSelector}
+	scope := engine.Scope{Document: inv.Document, Monitors: inv.Monitors(), Most: mostPerSelector}
 	var found []validate.Finding
 	for _, namespace := range inv.Index.Namespaces() {
 		// Both modes refuse the same. The difference is in the fixes, which must work there.
@@ -78,7 +78,10 @@ func inspect(inv *inventory.Inventory, clashes []inventory.Clash, policy engine.
 		findings = append(findings, locate(inv, f))
 	}
 	for _, c := range clashes {
-		findings = append(findings, NameClash(c))
+		// A test runs on demand, and Helm deletes the one before it.
+		if !strings.HasPrefix(gjson.GetBytes(c.Second.JSON, `metadata.annotations.helm\.sh/hook`).Str, "test") {
+			findings = append(findings, NameClash(c))
+		}
 	}
 	return findings
 }

@@ -60,11 +60,12 @@ func Run(ctx context.Context, chart manifest.Chart, policy engine.Policy) (Resul
 		}
 	}
 	inv := inventory.New(policy.LabelKey)
-	for _, item := range manifests.Items {
-		inv.Add(item)
-	}
+	inv.AddAll(&manifests)
 	result := Result{Findings: []audit.Finding{}, Fixes: []Fix{}}
 	for _, f := range audit.Run(inv, nil, policy) {
+		if f.Rule == engine.RuleMonitor && policy.Levels[f.Rule] == validate.Enforce {
+			f.Level = validate.Enforce // The webhook would not refuse it, but a chart's author may.
+		}
 		if cmp.Or(f.Selector, f.Pods).Release != Second {
 			result.addFinding(inv, f, inv.Get(cmp.Or(f.Detail.Selector, f.Detail.Pods)))
 		}
@@ -89,20 +90,29 @@ func (r *Result) addFinding(inv *inventory.Inventory, f audit.Finding, subject *
 	}
 	if subject != nil && f.Level != engine.Note && f.Pods.Release == Second {
 		f.Message = f.Detail.Cause
-		r.confine(inv, subject)
+		r.confine(inv, subject, f.Namespace)
 	}
 	r.Findings = append(r.Findings, f)
 }
 
 // confine adds the fixes that tie a selector, and the pods that it is for, to their release. They
 // use the label that Helm recommends, which works without berth.
-func (r *Result) confine(inv *inventory.Inventory, selector *inventory.Item) {
+func (r *Result) confine(inv *inventory.Inventory, selector *inventory.Item, namespace string) {
 	const line = release.InstanceLabel + ": {{ .Release.Name | quote }}"
 	label := index.Label{Key: release.InstanceLabel, Value: First}
 	if !selector.Selector.Labels.Has(label) && !selector.ImpliedSelector {
 		r.addFix(selector.Manifest, selector.Kind.MatchLabelsPath(), line, selector.Kind.FixedSelector)
 	}
-	inv.Index.Read(selector.Namespace, func(v index.View) {
+	if selector.Kind == engine.ServiceMonitor {
+		for _, item := range inv.Written {
+			labels := engine.LabelsOf(item.Document)
+			if item.Kind == index.Service && item.Claimed.Value == First && selector.Selector.Matches(labels) && !labels.Has(label) {
+				r.addFix(item.Manifest, "metadata.labels", line, false)
+			}
+		}
+		return
+	}
+	inv.Index.Read(namespace, func(v index.View) {
 		for pods := range v.MatchingIn(*selector.Selector, First) {
 			if !pods.Pods.Has(label) {
 				r.addFix(inv.Get(pods.Ref).Manifest, pods.Kind.PodPath("metadata.labels"), line, false)

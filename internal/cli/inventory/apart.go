@@ -1,6 +1,9 @@
 package inventory
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // Deployment is one of a folder's several kustomizations. Its siblings are for other clusters or
 // other times, so it never meets them.
@@ -9,12 +12,14 @@ type Deployment struct {
 	Root string
 	*Inventory
 	Clashes []Clash
+
+	written int
 }
 
 // AddApart lays a deployment over the cluster's objects alone, so call it before Add.
 func (inv *Inventory) AddApart(root string, m *Manifests) {
 	own := New(inv.Index.LabelKey())
-	own.Live, own.settings = inv.Live, inv.settings
+	own.Live, own.settings, own.monitors = inv.Live, inv.settings, maps.Clone(inv.monitors)
 	namespaces := m.Namespaces()
 	for _, item := range inv.items {
 		if slices.Contains(namespaces, item.Namespace) {
@@ -22,21 +27,21 @@ func (inv *Inventory) AddApart(root string, m *Manifests) {
 		}
 	}
 	own.AddAll(m)
-	inv.Apart = append(inv.Apart, Deployment{root, own, m.Clashes})
+	inv.Apart = append(inv.Apart, Deployment{root, own, m.Clashes, len(m.Items) + len(m.Monitors)})
 }
 
 // AddAll is Add for each of the manifests.
 func (inv *Inventory) AddAll(m *Manifests) {
-	for _, item := range m.Items {
+	for _, item := range slices.Concat(m.Items, m.Monitors) {
 		inv.Add(item)
 	}
 }
 
 // Extent returns the number of objects and their namespaces, with those of the deployments apart.
 func (inv *Inventory) Extent() (objects int, namespaces []string) {
-	objects, namespaces = inv.Len(), inv.Index.Namespaces()
+	objects, namespaces = inv.Len()+len(inv.monitors), inv.Index.Namespaces()
 	for _, d := range inv.Apart {
-		objects += len(d.Written)
+		objects += d.written
 		namespaces = append(namespaces, d.Index.Namespaces()...)
 	}
 	slices.Sort(namespaces)

@@ -3,6 +3,7 @@
 package inventory
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -32,6 +33,8 @@ type Inventory struct {
 	settings map[string]lister.Settings
 	items    map[index.Ref]*Item
 	twins    map[twin]string
+	// monitors are kept out of the index, of items and of Written: the webhook never sees them.
+	monitors map[index.Ref]*Item
 }
 
 // Item is an object of a kind that berth understands.
@@ -51,11 +54,12 @@ type twin struct {
 
 // New returns an empty inventory.
 func New(labelKey string) *Inventory {
-	return &Inventory{Index: index.New(labelKey), settings: map[string]lister.Settings{}, items: map[index.Ref]*Item{}, twins: map[twin]string{}}
+	return &Inventory{Index: index.New(labelKey), settings: map[string]lister.Settings{}, items: map[index.Ref]*Item{}, twins: map[twin]string{},
+		monitors: map[index.Ref]*Item{}}
 }
 
 // Get returns an object, or nil.
-func (inv *Inventory) Get(ref index.Ref) *Item { return inv.items[ref] }
+func (inv *Inventory) Get(ref index.Ref) *Item { return cmp.Or(inv.items[ref], inv.monitors[ref]) }
 
 // Document returns the JSON of an object that is there.
 func (inv *Inventory) Document(ref index.Ref) *index.Document { return inv.items[ref].Document }
@@ -97,7 +101,7 @@ func (inv *Inventory) Overwritten() (n int, first *Item) {
 // the pods of the one that it replaces, and the release that an annotation gave that one. Where
 // two releases use one name both are kept, the second with a suffix that no output shows.
 func (inv *Inventory) Add(item *Item) {
-	switch old := inv.items[item.Ref]; {
+	switch old := inv.Get(item.Ref); {
 	case old == nil:
 	case old.Manifest == nil:
 		item.succeed(old)
@@ -111,11 +115,17 @@ func (inv *Inventory) Add(item *Item) {
 		}
 		item.Name = inv.twins[key]
 	}
-	inv.Written = append(inv.Written, item)
+	if !item.isMonitor() {
+		inv.Written = append(inv.Written, item)
+	}
 	inv.put(item)
 }
 
 func (inv *Inventory) put(item *Item) {
+	if item.isMonitor() {
+		inv.monitors[item.Ref] = item
+		return
+	}
 	inv.items[item.Ref] = item
 	inv.Index.Put(item.Object)
 }

@@ -19,7 +19,7 @@ func Parse(o *manifest.Object, namespace, labelKey string) (*Item, error) {
 	if err := o.CheckLabels("metadata", "labels"); err != nil {
 		return nil, err
 	}
-	kind := index.LookupVersioned(o.APIVersion, o.Kind)
+	kind := cmp.Or(index.LookupVersioned(o.APIVersion, o.Kind), monitorKind(o))
 	if kind == nil {
 		return nil, checkSpelling(o)
 	}

@@ -17,6 +17,8 @@ type Manifests struct {
 
 	// Items are the objects of the kinds that berth understands.
 	Items []*Item
+	// Monitors are the ServiceMonitors and PodMonitors, which only an audit looks at.
+	Monitors []*Item
 	// Clashes are the objects, of any kind, whose name an earlier one of another release has.
 	Clashes []Clash
 
@@ -52,7 +54,11 @@ func (m *Manifests) Add(f *manifest.File, r release.Release) error {
 		if item != nil {
 			item.Assign(r)
 			claim.Release = item.Claimed
-			m.Items = append(m.Items, item)
+			if item.isMonitor() {
+				m.Monitors = append(m.Monitors, item)
+			} else {
+				m.Items = append(m.Items, item)
+			}
 		}
 		m.claim(claim)
 	}

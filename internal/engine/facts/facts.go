@@ -38,6 +38,8 @@ type Traits struct {
 	Also string
 	// Waive is the text of WaiveAnnotation.
 	Waive string
+	// Ports are the TargetPorts of an uncontrolled Service, or the PodPorts of an uncontrolled workload or Pod.
+	Ports Ports
 	// Guessed is true if the object does not declare its release.
 	Guessed bool
 	// Compared is true if the object's tool compares it whole with what it sent, and would

@@ -1,0 +1,121 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+// backends is a Service, and the workloads and Pods of its own release that it reaches. What a
+// controller makes is left out: a workload speaks for its pods, and an operator knows its own.
+type backends struct {
+	service  *index.Entry
+	reached  []*index.Entry
+	labelKey string
+}
+
+// backendsOf takes written, which may be nil, in place of the stored object of its name.
+func backendsOf(v index.View, service, written *index.Entry) backends {
+	b := backends{service: service, labelKey: v.LabelKey()}
+	for e := range v.MatchingIn(*service.Selector, service.Release.Value) {
+		replaced := written != nil && e.Ref == written.Ref
+		if e.Owner == nil && !replaced && v.Get(e.Kind, e.Name) == e {
+			b.reached = append(b.reached, e)
+		}
+	}
+	if written != nil && written.HasPods {
+		b.reached = append(b.reached, written)
+	}
+	return b
+}
+
+// isFront reports whether e is a Service whose selector its author wrote.
+func isFront(e *index.Entry) bool {
+	return e.Kind == index.Service && e.Selector != nil && e.Owner == nil && e.Active()
+}
+
+// entangled returns the workload that the Service is named after, and the others that it reaches
+// though each has a Service named after it, which reaches the first in turn. Overlap in one
+// direction is often meant, as with a canary.
+func (b backends) entangled(v index.View) (own, others []*index.Entry) {
+	if len(b.reached) < 2 {
+		return nil, nil
+	}
+	name := stem(b.service)
+	for _, e := range b.reached {
+		if e.Kind.Adopts != nil && stem(e) == name {
+			own = append(own, e)
+		}
+	}
+	if len(own) != 1 {
+		return nil, nil
+	}
+	fronts := map[string][]*index.Selector{}
+	for s := range v.Selecting(own[0].Pods) {
+		if isFront(s) && s.Release.Value == b.service.Release.Value {
+			fronts[stem(s)] = append(fronts[stem(s)], s.Selector)
+		}
+	}
+	delete(fronts, name)
+	for _, e := range b.reached {
+		if e.Kind.Adopts != nil && slices.ContainsFunc(fronts[stem(e)], func(s *index.Selector) bool { return s.Matches(e.Pods) }) {
+			others = append(others, e)
+		}
+	}
+	return own, others
+}
+
+// stem is an object's name without a last word that only says what kind of object it is.
+func stem(e *index.Entry) string {
+	name := validate.PartyOf(e).Name
+	at := strings.LastIndexByte(name, '-')
+	switch name[at+1:] {
+	case "svc", "service", "headless", "deploy", "deployment", "sts", "statefulset":
+		return name[:max(at, 0)]
+	}
+	return name
+}
+
+func (b backends) entanglement(rule validate.Rule, level validate.Level, own, others []*index.Entry) validate.Finding {
+	slices.SortFunc(others, ByName)
+	cause := fmt.Sprintf("%s is named after %s, but its selector %.200s also matches %s, whose own Service reaches back.",
+		b.service.Ref, own[0].Ref, b.service.Selector, firstNames(others))
+	return validate.NewFinding(rule, level, b.service, others[0], cause, b.tellApart(own, others))
+}
+
+// tellApart names a label that all of the right pods have and none of the wrong ones, if there is
+// one that an upgrade would not change. berth's own will come to be on all of them.
+func (b backends) tellApart(right, wrong []*index.Entry) validate.Fix {
+	var best index.Label
+	for _, label := range right[0].Pods {
+		has := func(e *index.Entry) bool { return e.Pods.Has(label) }
+		lacks := func(e *index.Entry) bool { return !has(e) }
+		changes := slices.ContainsFunc([]string{"version", "chart", "hash", "revision"}, func(word string) bool { return strings.Contains(label.Key, word) })
+		if changes || label.Key == b.labelKey || slices.ContainsFunc(right, lacks) || slices.ContainsFunc(wrong, has) {
+			continue
+		}
+		if best.Key == "" || strings.HasSuffix(label.Key, "component") {
+			best = label
+		}
+	}
+	if best.Key == "" {
+		return validate.Fix{Text: fmt.Sprintf("give the pods of %s a label of their own, and then add it to the selector", firstNames(right))}
+	}
+	return validate.Fix{Text: fmt.Sprintf("add %s to the selector", best), Label: best}
+}
+
+// firstNames names a few entries, and counts the rest.
+func firstNames(entries []*index.Entry) string {
+	const few = 3
+	var names []string
+	for _, e := range entries[:min(len(entries), few)] {
+		names = append(names, e.Ref.String())
+	}
+	if len(entries) > few {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(entries)-few)
+	}
+	return strings.Join(names, " and ")
+}

@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+// RuleMixedBackends finds a Service that reaches workloads of its own release that cannot be meant
+// as one: some declare its target port and some do not, or each has a Service of its own. These
+// are signs and no proof, so the rule never refuses.
+const RuleMixedBackends validate.Rule = "mixed-backends"
+
+// mixedOfWrite judges a Service, or the first Services that select a workload. It passes an update
+// that changes no label, selector or port.
+func mixedOfWrite(v index.View, w Write, p Policy) (report validate.Report) {
+	level := p.judging().Level(RuleMixedBackends, false)
+	unchanged := w.Stored != nil && !w.DryRun && w.New.Equivalent(w.Stored.Object)
+	if level == validate.Off || unchanged || w.New.Owner != nil || w.New.Idle {
+		return report
+	}
+	e := index.NewEntry(w.New.Object)
+	if isFront(e) {
+		report.Findings = backendsOf(v, e, nil).mixed(v, level)
+	}
+	if !e.HasPods {
+		return report
+	}
+	var services []*index.Entry
+	for s := range v.Selecting(e.Pods) {
+		if isFront(s) && s.Release.Value == e.Release.Value && v.Get(s.Kind, s.Name) == s {
+			services = append(services, s)
+		}
+	}
+	slices.SortFunc(services, ByName)
+	for _, s := range services[:min(len(services), validate.MaxFindings)] {
+		report.Findings = append(report.Findings, backendsOf(v, s, e).mixed(v, level)...)
+	}
+	return report
+}
+
+func mixedBackends(ns namespace, e *index.Entry) []validate.Finding {
+	level := ns.policy.judging().Level(RuleMixedBackends, false)
+	if level == validate.Off || !isFront(e) {
+		return nil
+	}
+	return backendsOf(ns.View, e, nil).mixed(ns.View, level)
+}
+
+// mixed gives one finding at most. Without a release, entanglement is RuleUnownedOverlap's to find.
+func (b backends) mixed(v index.View, level validate.Level) []validate.Finding {
+	if b.service.Release.Known() {
+		if own, others := b.entangled(v); len(others) > 0 {
+			return []validate.Finding{b.entanglement(RuleMixedBackends, level, own, others)}
+		}
+	}
+	port, serving, others := b.unserved()
+	if len(others) == 0 {
+		return nil
+	}
+	slices.SortFunc(serving, ByName)
+	slices.SortFunc(others, ByName)
+	cause := fmt.Sprintf("%s sends traffic for port %d to %s, where no container declares it, as well as to %s: its selector %.200s matches both.",
+		b.service.Ref, port, firstNames(others), firstNames(serving), b.service.Selector)
+	return []validate.Finding{validate.NewFinding(RuleMixedBackends, level, b.service, others[0], cause,
+		b.tellApart(serving, others), validate.Fix{Text: "declare the port where it is served"})}
+}
+
+// unserved returns the first target port that some backends declare and others do not. Declaring
+// is optional, so a port that none declares says nothing. A workload at zero gets no traffic.
+func (b backends) unserved() (port uint16, serving, others []*index.Entry) {
+	for port := range facts.Of(b.service).Ports.All() {
+		serving, others = serving[:0], others[:0]
+		for _, e := range b.reached {
+			switch {
+			case facts.Of(e).Ports.Has(port):
+				serving = append(serving, e)
+			case !facts.Of(e).Stopped:
+				others = append(others, e)
+			}
+		}
+		if len(serving) > 0 && len(others) > 0 {
+			return port, serving, others
+		}
+	}
+	return 0, nil, nil
+}
