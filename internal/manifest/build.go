@@ -12,11 +12,13 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 )
 
@@ -25,6 +27,7 @@ import (
 type builder struct {
 	filesys.FileSystem
 	loader   *Loader
+	folder   string
 	contents map[string][]byte
 	// resources has a key for each path that a kustomization lists as one, and the file once it is read.
 	resources map[string]*File
@@ -39,13 +42,15 @@ type attempt struct {
 	dir, realDir string
 	read         map[string]bool
 	gaps         []Gap
+	// readable are the audited folder, and those of the kustomizations so far.
+	readable []string
 	// fault is the first that berth found. kustomize would bury it in its own error, or drop it.
 	fault error
 }
 
-func newBuilder(l *Loader) *builder {
+func newBuilder(l *Loader, folder string) *builder {
 	return &builder{
-		FileSystem: filesys.MakeFsOnDisk(), loader: l,
+		FileSystem: filesys.MakeFsOnDisk(), loader: l, folder: realPath(folder),
 		contents: map[string][]byte{}, resources: map[string]*File{}, tried: map[string]bool{}, built: map[string]bool{},
 	}
 }
@@ -53,7 +58,7 @@ func newBuilder(l *Loader) *builder {
 // build adds to the folder the output of the kustomization in a file, or why there is none.
 func (b *builder) build(path string, folder *Folder) {
 	dir := filepath.Dir(path)
-	b.attempt = attempt{dir: dir, realDir: realPath(dir), read: map[string]bool{realPath(path): true}}
+	b.attempt = attempt{dir: dir, realDir: realPath(dir), read: map[string]bool{realPath(path): true}, readable: []string{b.folder}}
 	output, err := b.run(path)
 	maps.Copy(b.tried, b.read)
 	folder.Gaps = append(folder.Gaps, b.gaps...)
@@ -111,7 +116,8 @@ func (b *builder) offline(path string) (resources resmap.ResMap, err error) {
 	os.Stderr = nil
 	log.SetOutput(io.Discard)
 	options := krusty.MakeDefaultOptions()
-	options.Reorder = krusty.ReorderOptionUnspecified // the order of "kustomize build"
+	options.Reorder = krusty.ReorderOptionUnspecified     // the order of "kustomize build"
+	options.LoadRestrictions = types.LoadRestrictionsNone // see mayRead
 	return krusty.MakeKustomizer(options).Run(b, b.realDir)
 }
 
@@ -139,18 +145,11 @@ func (b *builder) trace(o *Object, r *resource.Resource) {
 	}
 }
 
-// CleanedAbs does not follow a link from a kustomization's name, by which ReadFile knows one.
-func (b *builder) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
-	if isKustomization(path) && b.Exists(path) && !b.IsDir(path) {
-		return filesys.ConfirmedDir(realPath(filepath.Dir(path))), filepath.Base(path), nil
-	}
-	return b.FileSystem.CleanedAbs(path)
-}
-
 // ReadFile is how kustomize reads every file.
 func (b *builder) ReadFile(path string) ([]byte, error) {
-	if b.IsDir(path) {
-		return nil, errors.New("it is a folder") // kustomize tries each base as a file first.
+	// kustomize tries each base as a file first, and each of a kustomization's names.
+	if !b.Exists(path) || b.IsDir(path) {
+		return nil, fmt.Errorf("there is no file %s", b.shown(path))
 	}
 	b.read[realPath(path)] = true
 	read := b.readResource
@@ -162,11 +161,21 @@ func (b *builder) ReadFile(path string) ([]byte, error) {
 	return data, err
 }
 
+// mayRead is looser than kustomize's default, which Flux and many repositories turn off. It still
+// keeps a kustomization from putting any file of the machine into a report.
+func (b *builder) mayRead(path string) bool {
+	return slices.ContainsFunc(b.readable, func(dir string) bool {
+		relative, err := filepath.Rel(dir, path)
+		return err == nil && filepath.IsLocal(relative)
+	})
+}
+
 func (b *builder) readKustomization(path string) ([]byte, error) {
 	k, err := b.kustomization(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", b.shown(path), err)
 	}
+	b.readable = append(b.readable, filepath.Dir(path))
 	for _, part := range k.leftOut {
 		b.gaps = append(b.gaps, Gap{b.shown(path), part})
 	}
@@ -180,6 +189,10 @@ func (b *builder) readKustomization(path string) ([]byte, error) {
 
 // readResource parses a file of manifests before kustomize does, for the lines of its objects and faults.
 func (b *builder) readResource(path string) ([]byte, error) {
+	path = realPath(path)
+	if !b.mayRead(path) {
+		return nil, fmt.Errorf("%s: the kustomization uses %s, which is outside it and the folder that is audited", b.dir, b.shown(path))
+	}
 	data, err := b.content(path)
 	if f, listed := b.resources[path]; err != nil || !listed || f != nil {
 		return data, err

@@ -57,7 +57,7 @@ func (l *Loader) LoadFolder(root string) (*Folder, error) {
 	if len(paths)+len(folder.Passed)+len(folder.Faults) == 0 {
 		return nil, fmt.Errorf("%s holds no .yaml, .yml or .json file", root)
 	}
-	folder.readLoose(l, folder.kustomize(l, paths))
+	folder.readLoose(l, folder.kustomize(l, root, paths))
 	if i := slices.IndexFunc(folder.Faults, func(err error) bool { return errors.Is(err, errTooLarge) }); i >= 0 {
 		return nil, folder.Faults[i]
 	}

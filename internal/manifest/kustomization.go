@@ -63,11 +63,11 @@ func (k *kustomization) uses() []string {
 
 // kustomize builds the roots among the paths, and returns the paths that are no kustomization's.
 // A file beside a kustomization is its own even if it is not listed: it may be a patch that is off.
-func (folder *Folder) kustomize(l *Loader, paths []string) (loose []string) {
+func (folder *Folder) kustomize(l *Loader, root string, paths []string) (loose []string) {
 	if !slices.ContainsFunc(paths, isKustomization) {
 		return paths
 	}
-	b := newBuilder(l)
+	b := newBuilder(l, root)
 	var candidates []string
 	used, homes := map[string]bool{}, map[string]bool{}
 	for _, path := range paths {
