@@ -149,7 +149,7 @@ func (b *builder) trace(o *Object, r *resource.Resource) {
 func (b *builder) ReadFile(path string) ([]byte, error) {
 	// kustomize tries each base as a file first, and each of a kustomization's names.
 	if !b.Exists(path) || b.IsDir(path) {
-		return nil, fmt.Errorf("there is no file %s", b.shown(path))
+		return nil, fmt.Errorf("%s is not a file", b.shown(path))
 	}
 	b.read[realPath(path)] = true
 	read := b.readResource

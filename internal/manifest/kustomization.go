@@ -1,9 +1,11 @@
 package manifest
 
 import (
+	"errors"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
@@ -31,6 +33,12 @@ func parseKustomization(data []byte) (*kustomization, error) {
 		return nil, err
 	}
 	k.FixKustomization()
+	if err := k.CheckEmpty(); err != nil { // kustomize cannot tell once BuildMetadata is set
+		return nil, err
+	}
+	if problems := k.EnforceFields(); len(problems) > 0 {
+		return nil, errors.New(strings.Join(problems, "; "))
+	}
 	for _, list := range []*[]string{&k.Resources, &k.Components, &k.Generators, &k.Transformers, &k.Validators} {
 		var local []string
 		for _, entry := range *list {
