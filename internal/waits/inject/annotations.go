@@ -40,13 +40,17 @@ func Asked(doc *index.Document) Request {
 }
 
 func (t *template) readAnnotations() {
-	t.annotations, t.outer, t.copies = t.stringMap(t.doc.Kind.PodPath("metadata.annotations")), map[string]string{}, map[string]string{}
+	t.annotations, t.outer, t.copies = map[string]string{}, map[string]string{}, map[string]string{}
+	for key, value := range gjson.Parse(t.doc.JSON(t.doc.Kind.PodPath("metadata.annotations"))).ForEach {
+		t.annotations[key.Str] = value.String()
+	}
 	if t.doc.Kind == index.Pod {
 		return
 	}
 	for _, path := range []string{"metadata.annotations", "spec.jobTemplate.metadata.annotations"} {
-		for key, value := range t.stringMap(path) {
-			if !blank(value) {
+		annotations := t.doc.JSON(path)
+		for _, key := range waitAnnotations {
+			if value := gjson.Get(annotations, gjson.Escape(key)).String(); !blank(value) {
 				t.outer[key] = value
 			}
 		}
@@ -57,14 +61,6 @@ func (t *template) readAnnotations() {
 			t.copies[key.Str] = value.Str
 		}
 	}
-}
-
-func (t *template) stringMap(path string) map[string]string {
-	m := map[string]string{}
-	for key, value := range gjson.Parse(t.doc.JSON(path)).ForEach {
-		m[key.Str] = value.String()
-	}
-	return m
 }
 
 func blank(value string) bool { return strings.TrimSpace(value) == "" }
@@ -114,7 +110,8 @@ func (t *template) takenOver(key string) bool {
 			return true
 		}
 	}
-	return declares(gjson.Get(t.outer[corev1.LastAppliedConfigAnnotation], path), "")
+	applied := gjson.Get(t.doc.JSON("metadata.annotations"), gjson.Escape(corev1.LastAppliedConfigAnnotation))
+	return declares(gjson.Get(applied.Str, path), "")
 }
 
 // withCopies returns the template's annotations with these copies in place of those that it has.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -256,5 +257,44 @@ func TestOtherObjectsCostNothing(t *testing.T) {
 	doc, o := parse(t, object("Deployment", "note: x", "", "")), options("v1")
 	if allocations := testing.AllocsPerRun(10, func() { Patch(doc, doc, o) }); allocations != 0 {
 		t.Errorf("%v allocations", allocations)
+	}
+}
+
+// Hundreds of reviews may be in flight, so none may hold a decoded template.
+func TestALargeUpdateIsNotDecoded(t *testing.T) {
+	var env strings.Builder
+	for i := range 1000 {
+		fmt.Fprintf(&env, "{name: VARIABLE_%d, value: some-value-%[1]d}, ", i)
+	}
+	applied := fmt.Sprintf("%s, kubectl.kubernetes.io/last-applied-configuration: %q", forA, strings.Repeat(`"a"`, 10000))
+	manifest := strings.Replace(object("Deployment", applied, "", ""), "name: app,", "name: app, env: ["+env.String()+"],", 1)
+	stored := admit(t, parse(t, manifest), nil, "v1")
+	doc := edit(t, stored, "[{op: add, path: /spec/template/spec/containers/0/env/999/value, value: other}]")
+
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	Patch(doc, stored, options("v1"))
+	Asked(doc)
+	runtime.ReadMemStats(&after)
+	if got := int(after.TotalAlloc - before.TotalAlloc); got > len(doc.Raw) {
+		t.Errorf("an object of %d bytes costs %d", len(doc.Raw), got)
+	}
+}
+
+func TestSameJSON(t *testing.T) {
+	for pair, want := range map[[2]string]bool{
+		{`{"a":1,"b":[{"c":"<"}]}`, `{"b": [{"c": "\u003c"}], "a": 1.0}`}: true,
+
+		{`{"a":1}`, `{"a":1,"b":2}`}: false,
+		{`{"a":null}`, `{"b":null}`}: false,
+		{`[1,2]`, `[2,1]`}:           false,
+		{`[1]`, `[1,1]`}:             false,
+		{`[]`, `{}`}:                 false,
+		{`"1"`, `1`}:                 false,
+		{``, `{}`}:                   false,
+	} {
+		if sameJSON(pair[0], pair[1]) != want || sameJSON(pair[1], pair[0]) != want {
+			t.Errorf("%s: want %t", pair, want)
+		}
 	}
 }

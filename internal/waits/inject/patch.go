@@ -3,7 +3,6 @@ package inject
 import (
 	"encoding/json"
 	"maps"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -81,7 +80,3 @@ func add(path string, value any) jsonpatch.Operation {
 }
 
 func remove(path string) jsonpatch.Operation { return jsonpatch.NewOperation("remove", path, nil) }
-
-func sameJSON(a, b string) bool {
-	return a == b || reflect.DeepEqual(gjson.Parse(a).Value(), gjson.Parse(b).Value())
-}

@@ -1,8 +1,6 @@
 package inject
 
 import (
-	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -15,7 +13,7 @@ import (
 type template struct {
 	doc  *index.Document
 	spec gjson.Result
-	// annotations are the template's own, and outer those of the workload around it.
+	// annotations are the template's own, and outer the wait annotations of the workload around it.
 	annotations, outer map[string]string
 	// copies are the annotations that berth put there and that nobody has changed since.
 	copies         map[string]string
@@ -64,27 +62,4 @@ func (l list) sameOthers(m list) bool {
 	return slices.EqualFunc(l.others, m.others, func(a, b gjson.Result) bool {
 		return a.Get("name").Str == b.Get("name").Str && a.Get("restartPolicy").Str == b.Get("restartPolicy").Str
 	})
-}
-
-// sameAs reports whether two templates are equal apart from what berth adds.
-func (t *template) sameAs(u *template, labelKey string) bool {
-	return slices.Equal(t.doc.Pods.Without(labelKey), u.doc.Pods.Without(labelKey)) &&
-		maps.Equal(t.withCopies(nil), u.withCopies(nil)) &&
-		reflect.DeepEqual(t.authoredSpec(), u.authoredSpec())
-}
-
-// authoredSpec is untyped so that fields newer than our types count.
-func (t *template) authoredSpec() map[string]any {
-	spec := map[string]any{}
-	for key, value := range t.spec.ForEach {
-		spec[key.Str] = value.Value()
-	}
-	for field, l := range map[string]list{"initContainers": t.inits, "volumes": t.volumes} {
-		var others []any
-		for _, other := range l.others {
-			others = append(others, other.Value())
-		}
-		spec[field] = others
-	}
-	return spec
 }
