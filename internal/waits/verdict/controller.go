@@ -48,6 +48,7 @@ func New(config *rest.Config, ix *index.Index, confined []string) (*Controller, 
 	// The workers and the limits on watches bound the load. A client-side rate would only delay verdicts.
 	config = rest.CopyConfig(config)
 	config.QPS, config.RateLimiter = -1, nil
+	config.Wrap(pace)
 	core, err := coreclient.NewForConfig(config)
 	if err != nil {
 		return nil, fmt.Errorf("making the client for verdicts: %w", err)
