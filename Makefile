@@ -3,10 +3,12 @@ DEMO_TOOLS := $(CLUSTER_TOOLS) kubectl helm4
 TEST_TOOLS := $(DEMO_TOOLS) helm3 kustomize consul promtool
 NEIGHBOUR_TOOLS := $(DEMO_TOOLS) helm3 tofu terraform-provider-kubernetes argocd redis-server
 
+DATABASES ?= $(CURDIR)/bin/tools/.conda/databases
+
 # The demo, the benchmark and the tests all run this one build of the server.
 export BERTH_WEBHOOK := $(CURDIR)/bin/webhook
 
-.PHONY: help demo sandbox test soak neighbours lint bench images dist e2e certmanager tools bin/webhook bin/demo
+.PHONY: help demo sandbox test soak databases neighbours lint bench images dist e2e certmanager tools bin/webhook bin/demo
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -35,6 +37,10 @@ soak: bin/webhook ## Play random histories with and without berth. Reads SEED, H
 neighbours: bin/webhook ## Run OpenTofu and Argo CD with berth, on loopback. Needs Linux and micromamba.
 	@hack/tools.sh $(NEIGHBOUR_TOOLS)
 	go test -tags neighbours -exec $(CURDIR)/test/neighbours/loopback.sh -count=1 -timeout 20m ./test/neighbours
+
+databases: ## Test the waits for PostgreSQL, MySQL and Redis against real servers, which micromamba installs.
+	test -d $(DATABASES) || micromamba create --yes --quiet --prefix $(DATABASES) --override-channels --channel conda-forge postgresql mysql-server redis-server
+	BERTH_DATABASES=$(DATABASES)/bin go test -count=1 -run Real ./pkg/wait/probe
 
 lint: ## Lint all code, tests included.
 	@hack/tools.sh golangci-lint

@@ -24,16 +24,23 @@ func nearestURL(scheme, rest string) string {
 	if kind, ok := kindOf(scheme); ok {
 		return nearestName(Target{Kind: kind, Name: rest})
 	}
-	if near := closest(scheme, schemes); near != "" {
+	near := closest(scheme, schemes)
+	if scheme == "rediss" { // No slip: it means TLS, which the check of Redis lacks.
+		near = ""
+	}
+	if near != "" {
 		if t, err := parseNetwork(near + "://" + rest); err == nil {
 			return t.Text()
 		}
 	}
-	port := "PORT"
-	if u, err := url.Parse("//" + rest); err == nil {
+	kind, port := TCP, usualPorts[Kind(near)]
+	if port != "" {
+		kind = Kind(near)
+	}
+	if u, err := url.Parse("//" + rest[strings.LastIndexByte(rest, '@')+1:]); err == nil {
 		port = cmp.Or(u.Port(), port)
 	}
-	return form(TCP, hostOf(rest), port, "")
+	return form(kind, hostOf(rest), cmp.Or(port, "PORT"), "")
 }
 
 // nearestKind suggests a form for word/rest, where word is no kind.

@@ -12,8 +12,10 @@ import (
 )
 
 var (
-	schemes  = []string{string(TCP), string(DNS), string(HTTP), string(HTTPS), string(GRPC), string(Consul)}
-	hostName = regexp.MustCompile(`^[a-z0-9_][-a-z0-9_]*(\.[a-z0-9_][-a-z0-9_]*)*\.?$`)
+	schemes = []string{string(TCP), string(DNS), string(HTTP), string(HTTPS), string(GRPC), string(Consul), string(Postgres), string(MySQL), string(Redis)}
+	// usualPorts has the databases.
+	usualPorts = map[Kind]string{Postgres: "5432", MySQL: "3306", Redis: "6379"}
+	hostName   = regexp.MustCompile(`^[a-z0-9_][-a-z0-9_]*(\.[a-z0-9_][-a-z0-9_]*)*\.?$`)
 )
 
 func parseNetwork(text string) (Target, error) {
@@ -32,11 +34,10 @@ func parseNetwork(text string) (Target, error) {
 	}
 	u.Host, u.Fragment, u.RawFragment = strings.ToLower(u.Host), "", ""
 	host, port, web := u.Hostname(), u.Port(), kind == HTTP || kind == HTTPS
-	pathless := kind == TCP || kind == DNS
 	if u.Path == "/" && !web && kind != Consul {
 		u.Path, u.RawPath = "", ""
 	}
-	nearest := form(kind, host, cmp.Or(port, "PORT"), u.Path)
+	nearest := form(kind, host, cmp.Or(port, usualPorts[kind], "PORT"), u.Path)
 
 	_, notIP := netip.ParseAddr(host)
 	number, _ := strconv.Atoi(port)
@@ -53,7 +54,7 @@ func parseNetwork(text string) (Target, error) {
 		return Target{}, bad(text, badPort, form(kind, host, "PORT", u.Path))
 	case !web && private:
 		return Target{}, bad(text, "cannot have credentials or a query", nearest)
-	case pathless && u.Path != "":
+	case !takesPath(kind) && u.Path != "":
 		return Target{}, bad(text, "cannot have a path", nearest)
 	case kind == Consul && u.Path == "":
 		return Target{}, bad(text, "has no key", nearest)
@@ -64,16 +65,19 @@ func parseNetwork(text string) (Target, error) {
 
 const badPort = "has a bad port: it must be a number from 1 to 65535"
 
+func takesPath(kind Kind) bool {
+	return kind == HTTP || kind == HTTPS || kind == GRPC || kind == Consul
+}
+
 // form writes a network target from its parts, leaving out those that the kind does not take.
 func form(kind Kind, host, port, path string) string {
-	switch kind {
-	case DNS:
+	switch {
+	case kind == DNS:
 		return "dns://" + host
-	case TCP:
+	case !takesPath(kind):
 		path = ""
-	case Consul:
+	case kind == Consul:
 		path = cmp.Or(path, "/KEY")
-	default:
 	}
 	return string(kind) + "://" + net.JoinHostPort(host, port) + path
 }

@@ -21,6 +21,9 @@ var spellings = [][]string{
 // plainGroups are the only API groups with no dot. The core group, and so a Secret, cannot be written.
 var plainGroups = []string{"apps", "autoscaling", "batch", "policy"}
 
+// current is the one condition of a workload.
+const current = "Current"
+
 const labelPattern = `[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?`
 
 var (
@@ -38,6 +41,22 @@ func kindOf(word string) (Kind, bool) {
 		}
 	}
 	return "", false
+}
+
+// whyNot explains a kind of the core group that no target names, and is empty for any other word.
+func whyNot(resource string) string {
+	switch resource {
+	case "secret", "secrets":
+		return "berth never reads Secrets: mount it, and the kubelet waits for it"
+	case "pvc", "persistentvolumeclaim", "persistentvolumeclaims", "pv", "persistentvolume", "persistentvolumes":
+		return "a pod already waits for the volumes that it mounts"
+	case "po", "pod", "pods":
+		return "Pods come and go: name their Service or their workload"
+	case "ep", "endpoint", "endpoints":
+		return "service/NAME already waits for a ready endpoint"
+	default:
+		return ""
+	}
 }
 
 func parseObject(text string) (Target, error) {
@@ -58,19 +77,24 @@ func parseObject(text string) (Target, error) {
 	case known && !asResource:
 	case label.MatchString(resource) && isName(subdomain, group) && isGroup:
 		t.Kind, t.Resource, t.Group = Resource, resource, group
-	case resource == "secret" || resource == "secrets":
-		return Target{}, bad(text, "cannot be awaited, because berth never reads Secrets: mount it, and the kubelet waits for it", "")
+	case whyNot(resource) != "":
+		return Target{}, bad(text, "cannot be awaited, because "+whyNot(resource), "")
 	default:
 		return Target{}, bad(text, "has an unknown kind", nearestKind(word, text[strings.IndexByte(text, '/')+1:]))
 	}
 
+	rollsOut := t.Kind == Deployment || t.Kind == StatefulSet || t.Kind == DaemonSet
 	switch {
 	case !isName(namePattern(t.Kind), name):
 		return Target{}, bad(text, "has no valid name", nearestName(t))
 	case optional && t.Kind != Job:
 		return Target{}, bad(text, `ends in "?", which only a job may`, t.Text())
+	case conditional && rollsOut && !strings.EqualFold(condition, current):
+		return Target{}, bad(text, "has a condition other than "+current, t.Text()+"="+current)
+	case conditional && rollsOut:
+		condition = current
 	case conditional && t.Kind != Resource:
-		return Target{}, bad(text, "has a condition, which only resource.group/name may", t.Text())
+		return Target{}, bad(text, "has a condition, which its kind does not take", t.Text())
 	case conditional && !isName(conditionType, condition):
 		nearest, _, _ := strings.Cut(condition, "=")
 		if !isName(conditionType, nearest) {

@@ -3,6 +3,8 @@ package wait
 import (
 	"errors"
 	"fmt"
+	"iter"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -45,11 +47,14 @@ func bad(text, problem, nearest string) error {
 func Parse(list string) ([]Target, error) {
 	var targets []Target
 	var errs []error
-	for text := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == '\n' }) {
+	for text := range split(list) {
 		if strings.TrimSpace(text) == "" {
 			continue
 		}
 		target, err := ParseTarget(text)
+		if strings.Contains(text, ",") {
+			err = bad(strings.TrimSpace(text), `has a comma, which ends a target: in a URL, write "%2C"`, "")
+		}
 		switch {
 		case err == nil && slices.Contains(targets, target):
 		case len(targets)+len(errs) == MaxTargets:
@@ -62,6 +67,45 @@ func Parse(list string) ([]Target, error) {
 		}
 	}
 	return targets, errors.Join(errs...)
+}
+
+// split yields the targets of a list. Where a comma has cut a URL's credentials or query, it yields the
+// URL whole: only so can a message tell which part to hide.
+func split(list string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for line := range strings.Lines(list) {
+			for pieces := strings.Split(line, ","); len(pieces) > 0; {
+				n := span(pieces)
+				if !yield(strings.Join(pieces[:n], ",")) {
+					return
+				}
+				pieces = pieces[n:]
+			}
+		}
+	}
+}
+
+var opensURL = regexp.MustCompile(`^\s*[A-Za-z]+://`)
+
+// span returns how many of the pieces make up the first target. No valid target but a URL has an "@".
+func span(pieces []string) int {
+	n := 1
+	if !strings.Contains(pieces[0], "://") {
+		return n
+	}
+	inQuery := strings.Contains(pieces[0], "?")
+	for i := 1; i < len(pieces) && !opensURL.MatchString(pieces[i]); i++ {
+		piece := pieces[i]
+		inQuery = inQuery && !strings.HasPrefix(piece, " ")
+		if strings.Contains(piece, "@") {
+			n = i + 1
+		} else if inQuery && strings.TrimSpace(piece) != "" {
+			if _, err := parseObject(strings.TrimSpace(piece)); err != nil {
+				n = i + 1
+			}
+		}
+	}
+	return n
 }
 
 // ParseTarget reads one target. Its error is a *SyntaxError.

@@ -26,6 +26,10 @@ var accepted = map[string]Target{
 	"Deployment/api.v2":            {Kind: Deployment, Name: "api.v2"},
 	"deployment.apps/api":          {Kind: Deployment, Name: "api"},
 	"StatefulSet/db":               {Kind: StatefulSet, Name: "db"},
+	"sts/db=current":               {Kind: StatefulSet, Name: "db", Condition: "Current"},
+	"postgres://db:5432/":          {Kind: Postgres, URL: "postgres://db:5432"},
+	"mysql://db:3306":              {Kind: MySQL, URL: "mysql://db:3306"},
+	"redis://cache:6379":           {Kind: Redis, URL: "redis://cache:6379"},
 	"ds/agent":                     {Kind: DaemonSet, Name: "agent"},
 	"job/migrate":                  {Kind: Job, Name: "migrate"},
 	"job.batch/migrate?":           {Kind: Job, Name: "migrate", Optional: true},
@@ -68,7 +72,15 @@ var refused = []struct{ text, problem, nearest string }{
 	{"job a", "has a space", "job/a"},
 	{"- job/a", "has a space", "job/a"},
 	{"tpc://db:5432", "has an unknown scheme", "tcp://db:5432"},
-	{"postgres://app:hunter2@db:5432/shop", "has an unknown scheme", "tcp://db:5432"},
+	{"amqp://app:hunter2@queue:5672/shop", "has an unknown scheme", "tcp://queue:5672"},
+	{"postgres://app:hunter2@db:5432/shop", "cannot have credentials", "postgres://db:5432"},
+	{"postgresql://app:hunter2@db/shop", "has an unknown scheme", "postgres://db:5432"},
+	{"rediss://cache:6380", "has an unknown scheme", "tcp://cache:6380"},
+	{"mysql://db", "has no port", "mysql://db:3306"},
+	{"redis://cache:6379/0", "cannot have a path", "redis://cache:6379"},
+	{"pvc/data", "already waits for the volumes", ""},
+	{"pod/db-0", "name their Service", ""},
+	{"deploy/web=Available", "other than Current", "deployment/web=Current"},
 	{"service://db", "has an unknown scheme", "service/db"},
 	{"tcp://db", "has no port", "tcp://db:PORT"},
 	{"tcp://db:0", "has a bad port", "tcp://db:PORT"},
@@ -114,6 +126,23 @@ func TestParseForgivesLayoutAndRepeats(t *testing.T) {
 	got, err := Parse("\n  svc/db ,job/migrate\r\n\n Service/db,\n")
 	if want := []Target{{Kind: Service, Name: "db"}, {Kind: Job, Name: "migrate"}}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %v, %v; want %v", got, err, want)
+	}
+}
+
+func TestACommaPutsNoPartOfAPasswordInAMessageOrATarget(t *testing.T) {
+	for url, shown := range map[string]string{
+		"https://app:hun,ter@api/up":       "https://xxxxx@api/up",
+		"https://app:1234,hun, ter@api/up": "https://xxxxx@api/up",
+		"https://app:hun,job/ter,2@api":    "https://xxxxx@api",
+		"https://app:h@un,ter@api":         "https://xxxxx@api",
+		"amqp://app:hun,ter@queue":         "amqp://xxxxx@queue",
+		"https://api/up?password=hun,ter":  "https://api/up?xxxxx",
+	} {
+		targets, err := Parse("job/a," + url + ",job/b,http://u:p@other/?q,job/c")
+		want := fmt.Sprintf(`%q has a comma, which ends a target: in a URL, write "%%2C"`, shown)
+		if err == nil || err.Error() != want || fmt.Sprint(targets) != "[job/a job/b http://xxxxx@other/?xxxxx job/c]" {
+			t.Errorf("%s gives %v and the error %v", url, targets, err)
+		}
 	}
 }
 

@@ -21,6 +21,10 @@ const (
 	HTTPS  Kind = "https"
 	GRPC   Kind = "grpc"
 	Consul Kind = "consul"
+
+	Postgres Kind = "postgres"
+	MySQL    Kind = "mysql"
+	Redis    Kind = "redis"
 )
 
 // The kinds that the controller checks.
@@ -49,6 +53,7 @@ type Target struct {
 	Namespace string
 	// Resource, Group and Condition belong to the kind Resource. Resource is a plural, singular
 	// or short name, in lower case. Without a Condition the object only has to exist.
+	// A Deployment, StatefulSet or DaemonSet may have the Condition "Current": its rollout is complete.
 	Resource, Group, Condition string
 	// Optional is set for a Job whose absence also ends the wait.
 	Optional bool

@@ -43,11 +43,13 @@ func (p Prober) dial(ctx context.Context, t wait.Target) error {
 		_, err := net.DefaultResolver.LookupHost(ctx, u.Hostname())
 		return err
 	case wait.TCP:
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", u.Host)
-		if err == nil {
-			_ = conn.Close()
-		}
-		return err
+		return converse(ctx, u.Host, staysOpen)
+	case wait.Postgres:
+		return converse(ctx, u.Host, greetPostgres)
+	case wait.MySQL:
+		return converse(ctx, u.Host, greetMySQL)
+	case wait.Redis:
+		return converse(ctx, u.Host, greetRedis)
 	case wait.GRPC:
 		return checkGRPC(ctx, u)
 	case wait.Consul:
