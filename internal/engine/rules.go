@@ -63,7 +63,7 @@ var rules = []rule{
 		waitrule.RuleCycle:      "A workload waits, in the end, for itself.",
 		waitrule.RuleSidecar:    "A Pod lacks a container that it waits for.",
 		waitrule.RuleHook:       "A hook and a workload each hold up the other.",
-		waitrule.RuleTTL:        "An awaited Job will be deleted.",
+		waitrule.RuleFinished:   "A new revision waits for a Job that has already finished.",
 	}},
 	{stands: each(objectWait), finds: map[validate.Rule]string{RuleObjectWait: "Pods depend on berth's controller to start."}},
 }

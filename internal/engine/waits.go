@@ -12,7 +12,7 @@ import (
 )
 
 func waitsOfWrite(v index.View, w Write, p Policy) validate.Report {
-	return validate.Report{Findings: waitrule.Check(v, w.New, w.Stored, p.judging())}
+	return validate.Report{Findings: waitrule.Check(v, w.New, w.Stored, p.judging(), p.Wait.Cluster)}
 }
 
 // standingWaits makes a hook's deadlock a note: the webhook never sees both of its objects.

@@ -29,6 +29,7 @@ import (
 	"github.com/berth-project/berth/internal/server/controller"
 	"github.com/berth-project/berth/internal/server/metrics"
 	"github.com/berth-project/berth/internal/version"
+	"github.com/berth-project/berth/internal/waits/surroundings"
 	"github.com/berth-project/berth/internal/waits/verdict"
 	"github.com/berth-project/berth/pkg/index"
 )
@@ -42,6 +43,7 @@ type server struct {
 	config       *rest.Config
 	metrics      *metrics.Metrics
 	feed         *kube.Feed
+	surroundings *surroundings.Cache
 	certificates *certwatcher.CertWatcher
 	handlers     *admission.Handlers
 	// controllers run while this replica leads.
@@ -95,6 +97,10 @@ func newServer(o Options) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.surroundings, err = surroundings.New(config, o.Namespaces); err != nil {
+		return nil, err
+	}
+	o.Policy.Wait.Cluster = s.surroundings
 	s.handlers = &admission.Handlers{
 		Index: ix, Metrics: s.metrics, Policy: o.Policy,
 		Cluster: admission.Cluster{
@@ -146,6 +152,7 @@ func (s *server) run(ctx context.Context) error {
 		group.Go(e.serve)
 	}
 	group.Go(func() error { return s.certificates.Start(background) })
+	group.Go(func() error { s.surroundings.Run(background); return nil })
 	group.Go(func() error { s.feed.Run(background); return nil })
 	group.Go(func() error {
 		ready := func(context.Context) (bool, error) { return s.feed.Ready() == nil, nil }

@@ -33,6 +33,16 @@
 - apiGroups: [""]
   resources: [pods/status]
   verbs: [patch]
+# The note that a revision has passed a Job. Nor can these change a spec.
+- apiGroups: [""]
+  resources: [replicationcontrollers/status]
+  verbs: [patch]
+- apiGroups: [apps]
+  resources: [replicasets/status, statefulsets/status, daemonsets/status]
+  verbs: [patch]
+- apiGroups: [batch]
+  resources: [jobs/status, cronjobs/status]
+  verbs: [patch]
 - apiGroups: [""]
   resources: [events]
   verbs: [create, patch]
@@ -53,7 +63,14 @@
   resources: {{ toJson .resources }}
   verbs: [list, watch]
 {{- end }}
+# What the init container must fit.
+- apiGroups: [""]
+  resources: [limitranges]
+  verbs: [list, watch]
 {{- if not .Values.namespaces }}
+- apiGroups: [node.k8s.io]
+  resources: [runtimeclasses]
+  verbs: [list, watch]
 # The label berth.dev/mode.
 - apiGroups: [""]
   resources: [namespaces]

@@ -11,9 +11,12 @@ import (
 	"github.com/berth-project/berth/pkg/wait"
 )
 
-// copiedAnnotation, on a pod template, is a JSON object of the annotations that berth copied there from
+// CopiedAnnotation, on a pod template, is a JSON object of the annotations that berth copied there from
 // the workload. It tells a copy, which follows the workload, from the author's own, which overrides it.
-const copiedAnnotation = "berth.dev/wait-copied"
+const CopiedAnnotation = "berth.dev/wait-copied"
+
+// NotePrefix opens the key of each annotation in which the controller notes that a revision has passed a target.
+const NotePrefix = "berth.dev/passed-"
 
 var waitAnnotations = [...]string{wait.ForAnnotation, wait.TimeoutAnnotation, wait.ConsulTokenAnnotation}
 
@@ -25,10 +28,9 @@ type Request struct {
 	Overridden []string
 	// Copied is true if berth.dev/wait-for comes from the workload, not from its pod template.
 	Copied bool
-	// Windows is true for a pod in which berth-wait cannot run.
-	Windows bool
 
-	copies map[string]string
+	copies  map[string]string
+	podSpec gjson.Result
 }
 
 // Asked returns what a stored or already patched object asks for, or what a manifest would on create.
@@ -55,7 +57,7 @@ func (t *template) readAnnotations() {
 			}
 		}
 	}
-	for key, value := range gjson.Parse(t.annotations[copiedAnnotation]).ForEach {
+	for key, value := range gjson.Parse(t.annotations[CopiedAnnotation]).ForEach {
 		authors := t.outer[key.Str] != value.Str && t.takenOver(key.Str)
 		if t.annotations[key.Str] == value.Str && !authors {
 			t.copies[key.Str] = value.Str
@@ -93,9 +95,21 @@ func (t *template) asked(was *template) Request {
 		return Request{}
 	}
 	r.Copied = r.copies[wait.ForAnnotation] != ""
-	r.Windows = t.spec.Get("os.name").Str == string(corev1.Windows) ||
-		t.spec.Get("nodeSelector."+gjson.Escape(corev1.LabelOSStable)).Str == string(corev1.Windows)
+	r.podSpec = t.spec
 	return r
+}
+
+// OnWindows reports whether the pods run where berth-wait cannot. cluster may be nil.
+func (r Request) OnWindows(cluster Cluster) bool {
+	selector := map[string]string{}
+	if class := r.podSpec.Get("runtimeClassName").Str; class != "" && cluster != nil {
+		maps.Copy(selector, cluster.NodeSelector(class))
+	}
+	for key, value := range r.podSpec.Get("nodeSelector").ForEach {
+		selector[key.Str] = value.Str
+	}
+	const windows = string(corev1.Windows)
+	return r.podSpec.Get("os.name").Str == windows || selector[corev1.LabelOSStable] == windows || selector[corev1.LabelWindowsBuild] != ""
 }
 
 // takenOver reports whether the author's manifest has, on the pod template, an annotation that equals
@@ -103,7 +117,7 @@ func (t *template) asked(was *template) Request {
 func (t *template) takenOver(key string) bool {
 	path := t.doc.Kind.PodPath("metadata.annotations")
 	declares := func(annotations gjson.Result, prefix string) bool {
-		return annotations.Get(gjson.Escape(prefix+key)).Exists() && !annotations.Get(gjson.Escape(prefix+copiedAnnotation)).Exists()
+		return annotations.Get(gjson.Escape(prefix+key)).Exists() && !annotations.Get(gjson.Escape(prefix+CopiedAnnotation)).Exists()
 	}
 	for _, manager := range gjson.Parse(t.doc.JSON("metadata.managedFields")).ForEach {
 		if manager.Get("operation").Str == "Apply" && declares(manager.Get("fieldsV1.f:"+strings.ReplaceAll(path, ".", ".f:")), "f:") {
@@ -120,13 +134,13 @@ func (t *template) withCopies(copies map[string]string) map[string]string {
 	if t.doc.Kind == index.Pod {
 		return annotations
 	}
-	delete(annotations, copiedAnnotation)
+	delete(annotations, CopiedAnnotation)
 	for key := range t.copies {
 		delete(annotations, key)
 	}
 	if len(copies) > 0 {
 		maps.Copy(annotations, copies)
-		annotations[copiedAnnotation] = encode(copies)
+		annotations[CopiedAnnotation] = encode(copies)
 	}
 	return annotations
 }

@@ -19,31 +19,53 @@ const (
 	restartedAnnotation = "kubectl.kubernetes.io/restartedAt"
 )
 
-// container returns one that waits for spec. It prefers one that exists, with its image and whatever the
-// API server and other webhooks gave it. Only a rollout restart exchanges that for today's.
-func (t *template) container(was *template, spec wait.Spec, o Options) string {
+// Patient reports whether a pod is to wait without a limit: its author set none, and the kubelet would
+// only start berth-wait again, after a back-off of up to five minutes.
+func Patient(podSpec gjson.Result, timeout string) bool {
+	return blank(timeout) && podSpec.Get("restartPolicy").Str != string(corev1.RestartPolicyNever)
+}
+
+// wanted is what the container is to do.
+type wanted struct {
+	wait.Spec
+	patient bool
+}
+
+func (w wanted) args() []string {
+	if w.patient {
+		w.Timeout = 0
+	}
+	return w.Args()
+}
+
+// container returns one that does what is wanted. It prefers one that exists, with its image and whatever
+// the API server and other webhooks gave it. Only a rollout restart, or a change to the pod's own
+// resources, exchanges that for today's.
+func (t *template) container(was *template, want wanted, o Options) string {
 	own, stored := t.inits.own, item{}
 	if was != nil {
 		stored = was.inits.own
 	}
 	overwritten := stored.exists() && t.hasAppImage(own)
 	switch edited := !sameJSON(own.json, stored.json); {
-	case edited && t.fits(own, spec) && !overwritten:
-		return own.json
-	case t.fits(stored, spec) && !t.restartedAfter(was):
+	case edited && t.fits(own, want) && !overwritten:
+		return t.withinLimits(own.json, o)
+	case t.fits(stored, want) && !t.restartedAfter(was) && same(t.spec.Get("resources"), was.spec.Get("resources")):
 		return stored.json
 	default:
-		return newContainer(spec, o, t.runsAsRoot())
+		return newContainer(want, t.size(o), o, t.runsAsRoot())
 	}
 }
 
-// fits reports whether a container waits for spec, and can run in this pod.
-func (t *template) fits(container item, spec wait.Spec) bool {
+// fits reports whether a container does what is wanted, and can run in this pod. An earlier berth gave a
+// patient pod the default timeout; to mend that would start a rollout.
+func (t *template) fits(container item, want wanted) bool {
 	c := gjson.Parse(container.json)
 	secret := c.Get(`env.#(name=="` + wait.ConsulTokenEnv + `").valueFrom.secretKeyRef`)
 	canRun := !t.runsAsRoot() || c.Get("securityContext.runAsUser").Exists()
-	return container.exists() && canRun && slices.Equal(args(container), spec.Args()) &&
-		spec.ConsulToken == wait.SecretKey{Name: secret.Get("name").Str, Key: secret.Get("key").Str}
+	waits := slices.Equal(args(container), want.args()) || slices.Equal(args(container), want.Args())
+	return container.exists() && canRun && waits &&
+		want.ConsulToken == wait.SecretKey{Name: secret.Get("name").Str, Key: secret.Get("key").Str}
 }
 
 // hasAppImage spots "kubectl set image '*=app:2'", which also hits berth's container.
@@ -75,13 +97,12 @@ func injected(container item) bool {
 
 // newContainer passes the "restricted" Pod Security level. It names no user, because OpenShift assigns
 // one, unless it would inherit root from the pod and so fail runAsNonRoot.
-func newContainer(spec wait.Spec, o Options, podIsRoot bool) string {
-	size := corev1.ResourceList{corev1.ResourceCPU: o.CPU, corev1.ResourceMemory: o.Memory}
+func newContainer(want wanted, size corev1.ResourceList, o Options, podIsRoot bool) string {
 	c := corev1.Container{
 		Name:            wait.ContainerName,
 		Image:           o.Image,
 		ImagePullPolicy: o.PullPolicy,
-		Args:            spec.Args(),
+		Args:            want.args(),
 		Resources:       corev1.ResourceRequirements{Requests: size, Limits: size},
 		VolumeMounts:    []corev1.VolumeMount{{Name: volumeName, MountPath: wait.PodInfoDir, ReadOnly: true}},
 		SecurityContext: &corev1.SecurityContext{
@@ -97,7 +118,7 @@ func newContainer(spec wait.Spec, o Options, podIsRoot bool) string {
 	if podIsRoot {
 		c.SecurityContext.RunAsUser = new(imageUser)
 	}
-	if token := spec.ConsulToken; token.Name != "" {
+	if token := want.ConsulToken; token.Name != "" {
 		c.Env = []corev1.EnvVar{{Name: wait.ConsulTokenEnv, ValueFrom: &corev1.EnvVarSource{
 			SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: token.Name}, Key: token.Key},
 		}}}
@@ -117,7 +138,7 @@ func newVolume() string {
 	}}})
 }
 
-func encode[T corev1.Container | corev1.Volume | map[string]string](value T) string {
+func encode[T corev1.Container | corev1.ResourceRequirements | map[string]json.RawMessage | corev1.Volume | map[string]string](value T) string {
 	text, _ := json.Marshal(value) // These types always encode.
 	return string(text)
 }

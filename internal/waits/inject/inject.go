@@ -25,6 +25,16 @@ type Options struct {
 	CPU, Memory resource.Quantity
 	// LabelKey is the key of berth's label, which is no change to a template. It defaults to index.DefaultLabelKey.
 	LabelKey string
+	// Cluster may be nil, as it is for manifests.
+	Cluster Cluster
+}
+
+// Cluster answers from memory what a pod template does not show.
+type Cluster interface {
+	// Limits returns the items of a namespace's LimitRanges.
+	Limits(namespace string) []corev1.LimitRangeItem
+	// NodeSelector returns the one that a RuntimeClass gives its pods.
+	NodeSelector(runtimeClass string) map[string]string
 }
 
 // Patch returns the operations on doc.Raw that make its pods wait for what its annotations say.
@@ -62,14 +72,20 @@ type parts struct {
 func plan(now, was *template, o Options) parts {
 	asked := now.asked(was)
 	spec, err := wait.ParseSpec(asked.Values)
-	frozen := err != nil || asked.Windows
+	want := wanted{spec, Patient(now.spec, asked.Values[wait.TimeoutAnnotation])}
+	windows := asked.OnWindows(o.Cluster)
+	frozen := err != nil || windows
+	if was == nil && windows && now.doc.Kind == index.Pod {
+		// Its template got the container before the RuntimeClass showed, and the Pod could never start with it.
+		return parts{container: now.authorsOwn()}
+	}
 	if was == nil && frozen {
 		return parts{now.copies, now.inits.own, now.volumes.own}
 	}
 	if was != nil {
 		unchanged := maps.Equal(asked.Values, was.asked(nil).Values) && now.sameAs(was, cmp.Or(o.LabelKey, index.DefaultLabelKey))
 		// Two fitting containers can differ by an edit or a rollback, which is the author's to make.
-		bothFit := now.fits(now.inits.own, spec) && now.fits(was.inits.own, spec)
+		bothFit := now.fits(now.inits.own, want) && now.fits(was.inits.own, want)
 		if quiet := unchanged && !bothFit; quiet || frozen || Immutable(was.doc) {
 			return now.restore(was)
 		}
@@ -77,7 +93,7 @@ func plan(now, was *template, o Options) parts {
 	if spec.Args() == nil {
 		return parts{copies: asked.copies, container: now.authorsOwn()}
 	}
-	return parts{asked.copies, now.placeContainer(now.container(was, spec, o), was), now.placeVolume(was)}
+	return parts{asked.copies, now.placeContainer(now.container(was, want, o), was), now.placeVolume(was)}
 }
 
 // Immutable reports whether the pod spec of a stored object is beyond change.
@@ -113,14 +129,18 @@ func (t *template) authorsOwn() item {
 
 // placeContainer goes behind the last native sidecar, which may be what gives the pod its network,
 // and otherwise first. Among the same neighbours as in the stored template, it keeps its place.
+// In a Pod it never moves forward: what was put ahead of it, such as a restore's helper, must run first.
 func (t *template) placeContainer(json string, was *template) item {
 	if was != nil && injected(was.inits.own) && t.inits.sameOthers(was.inits) {
 		return item{json, was.inits.own.at}
 	}
 	at := 0
+	if t.doc.Kind == index.Pod && injected(t.inits.own) {
+		at = t.inits.own.at
+	}
 	for i, other := range t.inits.others {
 		if other.Get("restartPolicy").Str == string(corev1.ContainerRestartPolicyAlways) {
-			at = i + 1
+			at = max(at, i+1)
 		}
 	}
 	return item{json, at}

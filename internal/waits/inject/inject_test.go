@@ -205,6 +205,37 @@ func TestPodContainerMovesBehindALateSidecar(t *testing.T) {
 	}
 }
 
+func TestOnlyAPodThatIsRestartedAnywayWaitsWithoutALimit(t *testing.T) {
+	for manifest, want := range map[string]string{
+		object("Deployment", forA, "", ""):                                "--timeout=0s",
+		object("Job", forA, "", "restartPolicy: OnFailure"):               "--timeout=0s",
+		object("Job", forA, "", "restartPolicy: Never"):                   "--timeout=5m0s",
+		object("Deployment", forA+", berth.dev/wait-timeout: 5m", "", ""): "--timeout=5m0s",
+	} {
+		if got := args(read(admit(t, parse(t, manifest), nil, "v1")).inits.own)[1]; got != want {
+			t.Errorf("%s has %s, want %s", manifest, got, want)
+		}
+	}
+}
+
+func TestRevisionIsTheAuthorsTemplate(t *testing.T) {
+	manifest := parse(t, object("Deployment", forA, "", ""))
+	for change, want := range map[string]bool{
+		"spec: {replicas: 3}": true,
+		"spec: {template: {metadata: {labels: {instance: r, pod-template-hash: h}}}}":         true,
+		"spec: {template: {metadata: {annotations: {kubectl.kubernetes.io/restartedAt: x}}}}": true,
+		"spec: {template: {metadata: {annotations: {checksum: x}}}}":                          false,
+		"spec: {template: {metadata: {labels: {version: x}}}}":                                false,
+		"spec: {template: {spec: {initContainers: [{name: i}]}}}":                             false,
+		newImage: false,
+	} {
+		before, after := admit(t, manifest, nil, "v1"), admit(t, edit(t, manifest, change), nil, "v2")
+		if got := Revision(before, index.DefaultLabelKey) == Revision(after, index.DefaultLabelKey); got != want {
+			t.Errorf("after %s, the same revision is %t", change, got)
+		}
+	}
+}
+
 func TestConsulTokenAndRootUser(t *testing.T) {
 	const annotations = `berth.dev/wait-for: "consul://c:8500/k", berth.dev/wait-consul-token: acl`
 	stored := admit(t, parse(t, object("Deployment", annotations, "", "securityContext: {runAsUser: 0}")), nil, "v1")

@@ -16,8 +16,8 @@ import (
 // what their author may think.
 func (j *judge) annotations(doc *index.Document, asked inject.Request, stored *index.Document) {
 	waiter, before := index.NewEntry(doc.Object), inject.Asked(stored)
-	if faults := faultsOf(asked); len(faults) > 0 {
-		old := faultsOf(before)
+	if faults := j.faultsOf(asked); len(faults) > 0 {
+		old := j.faultsOf(before)
 		added := slices.ContainsFunc(faults, func(fault string) bool { return !slices.Contains(old, fault) })
 		j.report(RuleAnnotation, added && doc.Owner == nil, waiter, nil, "cannot wait as it asks. %s.", strings.Join(faults, ". "))
 		return
@@ -38,12 +38,12 @@ func (j *judge) annotations(doc *index.Document, asked inject.Request, stored *i
 	}
 }
 
-func faultsOf(asked inject.Request) []string {
+func (j *judge) faultsOf(asked inject.Request) []string {
 	var faults []string
 	if _, err := wait.ParseSpec(asked.Values); err != nil {
 		faults = strings.Split(err.Error(), "\n")
 	}
-	if asked.Windows {
+	if asked.OnWindows(j.cluster) {
 		faults = append(faults, "Its pods run on Windows, and berth-wait only on Linux; remove "+wait.ForAnnotation)
 	}
 	return faults

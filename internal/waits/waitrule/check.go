@@ -14,32 +14,32 @@ import (
 
 // The rules. In their findings, Pods is the object that waits.
 const (
-	RuleAnnotation validate.Rule = "wait"         // an annotation is not valid, or has no effect
-	RuleCycle      validate.Rule = "wait-cycle"   // a workload waits, in the end, for itself
-	RuleSidecar    validate.Rule = "wait-sidecar" // a Pod lacks a container that it asks for
-	RuleTTL        validate.Rule = "wait-ttl"     // an awaited Job will be deleted
-	RuleHook       validate.Rule = "wait-hook"    // a hook and a workload each hold up the other
+	RuleAnnotation validate.Rule = "wait"          // an annotation is not valid, or has no effect
+	RuleCycle      validate.Rule = "wait-cycle"    // a workload waits, in the end, for itself
+	RuleSidecar    validate.Rule = "wait-sidecar"  // a Pod lacks a container that it asks for
+	RuleFinished   validate.Rule = "wait-finished" // a new revision waits for a Job that an earlier one did
+	RuleHook       validate.Rule = "wait-hook"     // a hook and a workload each hold up the other
 )
 
 // Rules returns every rule.
 func Rules() []validate.Rule {
-	return []validate.Rule{RuleAnnotation, RuleCycle, RuleSidecar, RuleTTL, RuleHook}
+	return []validate.Rule{RuleAnnotation, RuleCycle, RuleSidecar, RuleFinished, RuleHook}
 }
 
 // Check judges a create (stored is nil) or an update of any kind, after mutation, and returns refusals
 // first. A fault that is already stored only warns. A controlled object is refused for one thing
 // alone: a Pod that lacks its sidecar, so that its controller tries again.
-func Check(v index.View, doc, stored *index.Document, p validate.Policy) []validate.Finding {
+func Check(v index.View, doc, stored *index.Document, p validate.Policy, cluster inject.Cluster) []validate.Finding {
 	ownersConcern := doc.Owner != nil && doc.Kind != index.Pod
 	if p.Mode == validate.ModeOff || doc.Idle || ownersConcern {
 		return nil
 	}
-	j := judge{view: v, policy: p}
+	j := judge{view: v, policy: p, cluster: cluster}
 	if doc.Kind == index.Service {
 		j.serviceCycle(doc.Object)
 	}
-	if doc.Kind == index.Job && stored == nil {
-		j.deletedJob(doc)
+	if doc.Owner == nil {
+		j.unknownAnnotations(doc)
 	}
 	if inject.Concerns(doc) || inject.Concerns(stored) {
 		j.waiter(doc, stored)
@@ -52,6 +52,7 @@ func Check(v index.View, doc, stored *index.Document, p validate.Policy) []valid
 func Annotations(doc *index.Document, p validate.Policy) []validate.Finding {
 	j := judge{policy: p}
 	if doc.Owner == nil {
+		j.unknownAnnotations(doc)
 		j.annotations(doc, inject.Asked(doc), nil)
 	}
 	return j.findings
@@ -67,9 +68,9 @@ func Audit(v index.View, p validate.Policy) []validate.Finding {
 			for _, step := range path {
 				reported[step.waiter.Ref] = true
 			}
-			j.reportCycle(path, waiter.Owner == nil)
+			j.reportCycle(path, waiter.Owner == nil, "")
 		}
-		j.awaitedJobs(waiter)
+		j.foreignWorkloads(waiter)
 		j.hooks(waiter)
 	}
 	return j.findings
@@ -78,6 +79,7 @@ func Audit(v index.View, p validate.Policy) []validate.Finding {
 type judge struct {
 	view     index.View
 	policy   validate.Policy
+	cluster  inject.Cluster // may be nil
 	findings []validate.Finding
 }
 
@@ -95,10 +97,11 @@ func (j *judge) waiter(doc, stored *index.Document) {
 		return
 	}
 	waiter := index.NewEntry(doc.Object)
-	if path := findCycle(j.view, waiter); path != nil {
-		j.reportCycle(path, stored == nil || findCycle(j.view, index.NewEntry(stored.Object)) == nil)
+	j.cycle(waiter, stored)
+	j.foreignWorkloads(waiter)
+	if stored != nil {
+		j.finishedJobs(doc, stored)
 	}
-	j.awaitedJobs(waiter)
 }
 
 // report adds a finding whose message opens with the object that waits.

@@ -40,6 +40,14 @@ func withTTL(job string) string {
 	return strings.Replace(job, "spec: {template", "spec: {ttlSecondsAfterFinished: 60, template", 1)
 }
 
+func finished(job string) string {
+	return strings.Replace(job, "spec: {template", `status: {conditions: [{type: Complete, status: "True"}]}, spec: {template`, 1)
+}
+
+func changed(workload string) string {
+	return strings.Replace(workload, "spec: {}", "spec: {hostname: other}", 1)
+}
+
 func parse(t *testing.T, text string) *index.Document {
 	t.Helper()
 	if text == "" {
@@ -117,17 +125,32 @@ func TestCheck(t *testing.T) {
 		"a stored Pod":     {stored: pod("sidecar/proxy", ""), write: pod("sidecar/proxy", "")},
 		"a template":       {write: deployment("a", "sidecar/proxy")},
 
-		"a Job with a TTL": {present: list{withTTL(workload("Job", "j", ""))}, write: deployment("a", "job/j"), want: list{
-			`warn wait-ttl: Deployment "a" waits for job/j, which is deleted after it finishes (ttlSecondsAfterFinished): a pod that starts later would wait for ever. Write "job/j?"`}},
-		"the Job comes last": {present: list{deployment("a", "job/j"), deployment("b", "job/j?")}, write: withTTL(workload("Job", "j", "")), want: list{`warn wait-ttl: Deployment "a"`}},
-		"a deleted hook":     {present: list{deployment("a", "job/j")}, write: workload("Job", "j", "", "helm.sh/hook-delete-policy: hook-succeeded"), want: list{"warn wait-ttl:"}},
-		"an optional Job":    {present: list{withTTL(workload("Job", "j", ""))}, write: deployment("a", "job/j?")},
+		"a Job with a TTL": {present: list{deployment("a", "job/j")}, write: withTTL(workload("Job", "j", ""))},
+
+		"a Job of an earlier deploy": {present: list{finished(workload("Job", "j", ""))}, stored: deployment("a", "job/j"), write: changed(deployment("a", "job/j")), want: list{
+			`warn wait-finished: Deployment "a" waits for job/j, which finished before this revision`}},
+		"the same revision":      {present: list{finished(workload("Job", "j", ""))}, stored: deployment("a", "job/j"), write: deployment("a", "job/j")},
+		"a Job that runs again":  {present: list{workload("Job", "j", "")}, stored: deployment("a", "job/j"), write: changed(deployment("a", "job/j"))},
+		"a Job with a new name":  {present: list{finished(workload("Job", "j", ""))}, stored: deployment("a", "job/i"), write: changed(deployment("a", "job/j"))},
+		"a hook that runs first": {present: list{finished(workload("Job", "j", "", "argocd.argoproj.io/hook: PreSync"))}, stored: deployment("a", "job/j"), write: changed(deployment("a", "job/j"))},
+
+		"a wait is reversed": {present: list{deployment("b", "deploy/a")}, stored: deployment("a", ""), write: deployment("a", "deploy/b"), want: list{
+			`warn wait-cycle: Deployment "a" waits for deployment/b, which waits for deployment/a: a cycle, in which no pod could start, unless this deploy`}},
+		"through another release": {present: list{deployment("b", "deploy/a", "berth.dev/release: other")}, stored: deployment("a", ""), write: deployment("a", "deploy/b"), want: list{"enforce wait-cycle:"}},
+
+		"unknown annotations": {write: deployment("a", "", "berth.dev/waitfor: job/j", "berth.dev/timeout: 1m", "berth.dev/mode: warn", "berth.dev/passed-1: x"), want: list{
+			`warn wait: Deployment "a" has the annotation "berth.dev/mode", which counts only as a label of its Namespace.`,
+			`warn wait: Deployment "a" has the annotation "berth.dev/timeout", which berth does not know. The nearest that it does is berth.dev/wait-timeout.`,
+			`warn wait: Deployment "a" has the annotation "berth.dev/waitfor", which berth does not know. The nearest that it does is berth.dev/wait-for.`}},
+		"an unknown one on a template": {write: strings.Replace(deployment("a", ""), "wait-for", "wait_for", 1), want: list{`warn wait: Deployment "a" has the annotation "berth.dev/wait_for"`}},
+		"another namespace": {present: list{deployment("api.v2", "")}, write: deployment("a", "deploy/db.other, deploy/api.v2, job/migrate-1.2"), want: list{
+			`warn wait: Deployment "a" waits for deployment/db.other, and its own namespace has no Deployment named "db.other". Only a Service may be in another namespace; write "service/db.other".`}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			indexOf(t, append(c.present, c.stored)...).Read("shop", func(v index.View) {
 				doc, stored := parse(t, c.write), parse(t, c.stored)
-				expect(t, Check(v, doc, stored, enforce), c.want...)
-				for _, f := range Check(v, doc, stored, validate.Policy{Mode: validate.ModeWarn}) {
+				expect(t, Check(v, doc, stored, enforce, nil), c.want...)
+				for _, f := range Check(v, doc, stored, validate.Policy{Mode: validate.ModeWarn}, nil) {
 					if f.Level != validate.Warn {
 						t.Errorf("the mode warn refuses: %s", f.Message)
 					}
@@ -142,7 +165,7 @@ func TestCycleNamesACachedWitnessButNotAPendingOne(t *testing.T) {
 	ix := indexOf(t)
 	witness := func() (w *index.Witness) {
 		ix.Read("shop", func(v index.View) {
-			findings := Check(v, a, nil, enforce)
+			findings := Check(v, a, nil, enforce, nil)
 			if len(findings) != 1 {
 				t.Fatalf("findings: %v", findings)
 			}

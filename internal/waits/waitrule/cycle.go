@@ -96,6 +96,24 @@ func (g graph) reach(start *index.Entry) (edges map[*index.Entry][]Edge, returns
 	return edges, returns
 }
 
+// cycle refuses a write that closes a cycle. An update through another workload of its own release only warns:
+// an upgrade that reverses a wait writes one of the two first, and the other's old wait is about to go.
+func (j *judge) cycle(waiter *index.Entry, stored *index.Document) {
+	path := findCycle(j.view, waiter)
+	ofItsRelease := func(s step) bool { return s.waiter.Release.Value == waiter.Release.Value }
+	switch {
+	case path == nil:
+	case stored == nil:
+		j.reportCycle(path, true, "")
+	case findCycle(j.view, index.NewEntry(stored.Object)) != nil:
+		j.reportCycle(path, false, "")
+	case slices.ContainsFunc(path[1:], ofItsRelease):
+		j.reportCycle(path, false, ", unless this deploy goes on to end one of the other waits")
+	default:
+		j.reportCycle(path, true, "")
+	}
+}
+
 // serviceCycle warns when it is a Service that closes a cycle. The annotation is what needs the change,
 // and berth's own narrowing must never be refused.
 func (j *judge) serviceCycle(service *index.Object) {
@@ -111,13 +129,13 @@ func (j *judge) serviceCycle(service *index.Object) {
 	for _, server := range g.providers(service.Namespace, wait.Target{Kind: wait.Service, Name: service.Name}) {
 		path := g.cycle(server)
 		if slices.ContainsFunc(path, func(s step) bool { return g.service(service.Namespace, s.target) == g.written }) {
-			j.reportCycle(path, false)
+			j.reportCycle(path, false, "")
 			return
 		}
 	}
 }
 
-func (j *judge) reportCycle(path []step, refusable bool) {
+func (j *judge) reportCycle(path []step, refusable bool, unless string) {
 	first := path[0]
 	var witness *index.Witness
 	cached := first.next
@@ -147,5 +165,5 @@ func (j *judge) reportCycle(path []step, refusable bool) {
 		links = append(links, fmt.Sprintf("leads back in %d more steps", len(path)-most))
 	}
 	j.report(RuleCycle, refusable, first.waiter, witness,
-		"%s: a cycle, in which no pod could start. Remove one of these targets from %s.", strings.Join(links, ", which "), wait.ForAnnotation)
+		"%s: a cycle, in which no pod could start%s. Remove one of these targets from %s.", strings.Join(links, ", which "), unless, wait.ForAnnotation)
 }

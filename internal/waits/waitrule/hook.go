@@ -36,6 +36,12 @@ func ofTwoReleases(a, b *index.Entry) bool {
 	return a.Release.Known() && b.Release.Known() && a.Release.Value != b.Release.Value
 }
 
+// RunsFirst reports whether a Job with this hook annotation has always finished before its deploy writes a workload.
+func RunsFirst(hook string) bool {
+	hook = strings.ToLower(hook)
+	return strings.Contains(hook, "pre") && !strings.Contains(hook, "post")
+}
+
 // phase is when, during a first install, an object is created.
 type phase uint8
 

@@ -44,7 +44,10 @@ func TestRolesHaveNoWildcardAndNoSecrets(t *testing.T) {
 			}
 		}
 		slices.Sort(writes)
-		if want := []string{"events", "leases", "poddisruptionbudgets", "pods/status", "reports", "services"}; !slices.Equal(slices.Compact(writes), want) {
+		if want := []string{
+			"cronjobs/status", "daemonsets/status", "events", "jobs/status", "leases", "poddisruptionbudgets", "pods/status",
+			"replicasets/status", "replicationcontrollers/status", "reports", "services", "statefulsets/status",
+		}; !slices.Equal(slices.Compact(writes), want) {
 			t.Errorf("with %s berth may write %v, want %v", values, writes, want)
 		}
 	}

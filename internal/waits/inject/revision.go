@@ -1,0 +1,48 @@
+package inject
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+
+	"github.com/berth-project/berth/pkg/index"
+)
+
+// controllersLabels are what controllers add to a template on its way to a ReplicaSet or a Job.
+var controllersLabels = []string{
+	appsv1.DefaultDeploymentUniqueLabelKey, "rollouts-pod-template-hash",
+	batchv1.ControllerUidLabel, batchv1.JobNameLabel, "controller-uid", "job-name",
+}
+
+// Revision returns a digest of a pod template as its author wrote it. A Deployment and its ReplicaSet
+// have the same one, as do a CronJob and its Jobs. Neither a rollout restart nor anything of berth's
+// changes it, so a rollback finds it again though berth was upgraded meanwhile.
+//
+// Clusters hold notes that are keyed by it: a change here would make berth forget them.
+func Revision(doc *index.Document, labelKey string) [sha256.Size]byte {
+	t, digest := read(doc), sha256.New()
+	write := func(key, value string) { _, _ = fmt.Fprintf(digest, "%s\x00%s\x00", key, value) }
+	for _, l := range doc.Pods {
+		if l.Key != labelKey && !slices.Contains(controllersLabels, l.Key) {
+			write(l.Key, l.Value)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(t.annotations)) {
+		if key != restartedAnnotation && !strings.HasPrefix(key, "berth.dev/") {
+			write(key, t.annotations[key])
+		}
+	}
+	for _, other := range slices.Concat(t.inits.others, t.volumes.others) {
+		write("", other.Raw)
+	}
+	fields := t.restOfSpec()
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		write(key, fields[key].Raw)
+	}
+	return [sha256.Size]byte(digest.Sum(nil))
+}
