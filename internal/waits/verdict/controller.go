@@ -2,7 +2,8 @@
 // annotation that its init container reads. It never dials a target.
 //
 // The targets come from the container's arguments, which cannot change, and not from the Pod's
-// annotation, which can. A target that has been ready once stays so for that Pod.
+// annotation, which can. A target that has been ready once stays so for that Pod. A Job's completion, or
+// a rollout's, stays so for every Pod of the same revision: see revision.go.
 package verdict
 
 import (
@@ -13,7 +14,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
@@ -32,13 +32,16 @@ type Controller struct {
 	index    *index.Index
 	confined []string
 	core     coreclient.CoreV1Interface
+	patch    patchFunc
 	follow   followFunc
 
 	mu        sync.Mutex
 	pods      map[string]map[string]*pod // by namespace and name
-	workloads map[index.Ref]status
-	// queue is nil unless Run runs, and watches then empty.
-	queue   workqueue.TypedRateLimitingInterface[types.NamespacedName]
+	workloads map[index.Ref]*workload
+	revisions map[string]map[index.Ref]*revision // by namespace
+	noted     map[note]int                       // how many revisions have each note
+	// queue holds Pods to judge and workloads with notes to save. It is nil unless Run runs, and watches then empty.
+	queue   workqueue.TypedRateLimitingInterface[index.Ref]
 	watches map[collection]*watched
 }
 
@@ -57,13 +60,14 @@ func New(config *rest.Config, ix *index.Index, confined []string) (*Controller, 
 	if err != nil {
 		return nil, fmt.Errorf("making the clients for awaited objects: %w", err)
 	}
-	return newController(ix, confined, core, reader.follow), nil
+	return newController(ix, confined, core, statusPatcher(reader.dynamic), reader.follow), nil
 }
 
-func newController(ix *index.Index, confined []string, core coreclient.CoreV1Interface, follow followFunc) *Controller {
+func newController(ix *index.Index, confined []string, core coreclient.CoreV1Interface, patch patchFunc, follow followFunc) *Controller {
 	return &Controller{
-		index: ix, confined: confined, core: core, follow: follow,
-		pods: map[string]map[string]*pod{}, workloads: map[index.Ref]status{}, watches: map[collection]*watched{},
+		index: ix, confined: confined, core: core, patch: patch, follow: follow,
+		pods: map[string]map[string]*pod{}, workloads: map[index.Ref]*workload{}, watches: map[collection]*watched{},
+		revisions: map[string]map[index.Ref]*revision{}, noted: map[note]int{},
 	}
 }
 
@@ -80,6 +84,9 @@ func (c *Controller) Observe(change kube.Change) {
 		}
 	case kind.Role == index.RoleWorkload:
 		c.observeWorkload(change)
+		c.observeRevision(change)
+	case kind == index.CronJob:
+		c.observeRevision(change)
 	}
 }
 
@@ -103,12 +110,19 @@ func (c *Controller) Run(ctx context.Context) error {
 	events := broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "berth"})
 
 	queue := workqueue.NewTypedRateLimitingQueue(
-		workqueue.NewTypedItemExponentialFailureRateLimiter[types.NamespacedName](100*time.Millisecond, 5*time.Second))
+		workqueue.NewTypedItemExponentialFailureRateLimiter[index.Ref](100*time.Millisecond, 5*time.Second))
 	c.mu.Lock()
 	c.queue = queue
 	for _, pods := range c.pods {
 		for _, p := range pods {
 			queue.Add(p.key)
+		}
+	}
+	for _, revisions := range c.revisions {
+		for ref, r := range revisions {
+			if r.unsaved() {
+				queue.Add(ref)
+			}
 		}
 	}
 	c.mu.Unlock()
@@ -119,7 +133,7 @@ func (c *Controller) Run(ctx context.Context) error {
 			for key, done := queue.Get(); !done; key, done = queue.Get() {
 				if err := c.reconcile(ctx, key, events); err != nil && ctx.Err() == nil {
 					if queue.NumRequeues(key)%50 == 0 {
-						slog.Warn("cannot write a verdict; trying again", "pod", key.String(), "error", err)
+						slog.Warn("cannot write a verdict or a note; trying again", "namespace", key.Namespace, "object", key.String(), "error", err)
 					}
 					queue.AddRateLimited(key)
 				} else {
@@ -148,13 +162,28 @@ func (c *Controller) Run(ctx context.Context) error {
 func (c *Controller) wake(namespace string, matches func(wait.Target) bool) {
 	for _, p := range c.pods[namespace] {
 		if p.awaits(matches) {
-			c.enqueue(p)
+			c.enqueue(p.key)
 		}
 	}
 }
 
-func (c *Controller) enqueue(p *pod) {
+func (c *Controller) enqueue(ref index.Ref) {
 	if c.queue != nil {
-		c.queue.Add(p.key)
+		c.queue.Add(ref)
+	}
+}
+
+// put and remove keep a map by namespace that has no empty namespace.
+func put[K comparable, V any](m map[string]map[K]V, namespace string, key K, value V) {
+	if m[namespace] == nil {
+		m[namespace] = map[K]V{}
+	}
+	m[namespace][key] = value
+}
+
+func remove[K comparable, V any](m map[string]map[K]V, namespace string, key K) {
+	delete(m[namespace], key)
+	if len(m[namespace]) == 0 {
+		delete(m, namespace)
 	}
 }

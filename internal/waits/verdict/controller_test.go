@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/typed/core/v1/fake"
 	clienttesting "k8s.io/client-go/testing"
@@ -21,29 +23,24 @@ import (
 	"github.com/berth-project/berth/pkg/wait"
 )
 
-// bench runs a controller on a fake clock, against an API server that only takes verdicts.
+// bench runs a controller on a fake clock, against an API server that only takes verdicts, notes and Events.
 type bench struct {
 	*Controller
 	t        *testing.T
 	open     atomic.Int64 // watches
 	down     atomic.Bool
 	verdicts sync.Map // by Pod name
+
+	mu       sync.Mutex
+	saved    []string // patches of workloads
+	reported []string // Events
 }
 
 func simulate(t *testing.T, test func(b *bench)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		b := &bench{t: t}
-		api := &clienttesting.Fake{}
-		api.AddReactor("patch", "pods", func(action clienttesting.Action) (bool, runtime.Object, error) {
-			if b.down.Load() {
-				return true, nil, errors.New("the API server is down")
-			}
-			patch := action.(clienttesting.PatchAction)
-			b.verdicts.Store(patch.GetName(), gjson.GetBytes(patch.GetPatch(), "metadata.annotations."+gjson.Escape(wait.StatusAnnotation)).Str)
-			return true, nil, nil
-		})
-		b.Controller = newController(index.New(index.DefaultLabelKey), nil, &fake.FakeCoreV1{Fake: api},
+		b.Controller = newController(index.New(index.DefaultLabelKey), nil, &fake.FakeCoreV1{Fake: b.events()}, b.patched,
 			func(ctx context.Context, _ collection, w *watched) {
 				b.open.Add(1)
 				defer b.open.Add(-1)
@@ -52,6 +49,41 @@ func simulate(t *testing.T, test func(b *bench)) {
 			})
 		test(b)
 	})
+}
+
+func (b *bench) patched(_ context.Context, ref index.Ref, patch []byte) error {
+	if b.down.Load() {
+		return errors.New("the API server is down")
+	}
+	annotations := gjson.GetBytes(patch, "metadata.annotations")
+	if ref.Kind == index.Pod {
+		b.verdicts.Store(ref.Name, annotations.Get(gjson.Escape(wait.StatusAnnotation)).Str)
+		return nil
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.saved = append(b.saved, annotations.Raw)
+	return nil
+}
+
+func (b *bench) events() *clienttesting.Fake {
+	api := &clienttesting.Fake{}
+	api.AddReactor("create", "events", func(action clienttesting.Action) (bool, runtime.Object, error) {
+		event := action.(clienttesting.CreateAction).GetObject().(*corev1.Event)
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.reported = append(b.reported, event.Type+" "+event.Reason+": "+event.Message)
+		return true, event, nil
+	})
+	return api
+}
+
+// writes returns the patches of workloads and the Events so far.
+func (b *bench) writes() (saved, reported []string) {
+	synctest.Wait()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Clone(b.saved), slices.Clone(b.reported)
 }
 
 func (b *bench) lead() (resign func()) {
@@ -125,6 +157,41 @@ func TestJobThatCameAndWentCountsOnlyForThePodThatSawIt(t *testing.T) {
 		b.want("stranger", "waiting job/m")
 		b.put(index.Pod, "shop", "web", podJSON("second", "", "job/m"))
 		b.want("web", "pod second\nwaiting job/m")
+	})
+}
+
+func TestAPatientPodOutlastsAFailedJobAndSaysWhyItWaits(t *testing.T) {
+	simulate(t, func(b *bench) {
+		defer b.lead()()
+		b.put(index.Pod, "shop", "web", podJSON("u", "", "job/m"))
+		b.put(index.Job, "shop", "m", `{"status": {"conditions": [{"type": "Failed", "status": "True", "reason": "Why"}]}}`)
+		b.want("web", "waiting job/m: it failed (Why)")
+		b.put(index.Job, "shop", "m", `{}`)
+		time.Sleep(wait.DefaultTimeout)
+		_, got := b.writes()
+		if want := []string{
+			"Normal Waiting: Waiting for job/m (it does not exist)",
+			"Warning WaitFailed: Cannot pass job/m: it failed (Why)",
+			"Normal Waiting: Waiting for job/m (it has not completed)",
+			"Warning Waiting: Waiting for job/m (it has not completed)",
+		}; !slices.Equal(got, want) {
+			b.t.Errorf("the Events are %q, want %q", got, want)
+		}
+	})
+}
+
+func TestCurrentLeavesADeployTimeToStartTheRollout(t *testing.T) {
+	simulate(t, func(b *bench) {
+		defer b.lead()()
+		const web = `{"spec": {"replicas": 1}, "status": {"replicas": %d, "updatedReplicas": 1, "availableReplicas": 1}}`
+		b.put(index.Deployment, "shop", "web", fmt.Sprintf(web, 1))
+		b.put(index.Pod, "shop", "worker", podJSON("u", "", "deployment/web", "deployment/web=Current"))
+		time.Sleep(currentEnough - time.Second)
+		b.put(index.Deployment, "shop", "web", fmt.Sprintf(web, 2))
+		time.Sleep(time.Minute)
+		b.want("worker", "ready deployment/web\nwaiting deployment/web=Current: its rollout is not complete")
+		b.put(index.Deployment, "shop", "web", fmt.Sprintf(web, 1))
+		b.want("worker", "ready deployment/web=Current")
 	})
 }
 

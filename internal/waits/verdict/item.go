@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -20,7 +21,7 @@ type item struct {
 
 type condition struct {
 	name, status, reason string
-	// stale is true if it speaks of an earlier generation of the object.
+	// stale is true if it, or the status that it is in, speaks of an earlier generation of the object.
 	stale bool
 }
 
@@ -48,13 +49,17 @@ func readItem(of resource, object any) *item {
 		}
 		return o
 	}
+	whole, _, _ := unstructured.NestedFieldNoCopy(u.Object, "status", "observedGeneration")
+	generation, err := strconv.ParseInt(fmt.Sprint(whole), 10, 64) // Argo Rollouts writes it as a string.
+	behind := err == nil && generation < u.GetGeneration()
 	for _, c := range mapsAt(u.Object, "status", "conditions") {
 		name, _ := c["type"].(string)
 		reason, _ := c["reason"].(string)
 		observed, _ := c["observedGeneration"].(int64)
+		earlier := observed != 0 && observed < u.GetGeneration()
 		o.conditions = append(o.conditions, condition{
 			name: name, status: fmt.Sprintf("%.20s", fmt.Sprint(c["status"])), reason: fmt.Sprintf("%.63s", reason),
-			stale: observed != 0 && observed < u.GetGeneration(),
+			stale: earlier || behind,
 		})
 	}
 	return o

@@ -23,6 +23,10 @@ func TestConditions(t *testing.T) {
 		`[{type: synced, status: true, observedGeneration: 2}]`:            ready,
 		`[{type: Synced, status: "True", observedGeneration: 1}]`:          waiting("its condition is about an earlier generation"),
 		`[{type: Synced, status: Unknown}]`:                                waiting("its condition is Unknown"),
+		`[{type: Synced, status: "True"}], observedGeneration: 2`:          ready,
+		`[{type: Synced, status: "True"}], observedGeneration: 5f7c`:       ready,
+		`[{type: Synced, status: "True"}], observedGeneration: 1`:          waiting("its condition is about an earlier generation"),
+		`[{type: Synced, status: "True"}], observedGeneration: "1"`:        waiting("its condition is about an earlier generation"),
 		`[7, {type: [Synced]}]`:                                            waiting("it has no such condition yet"),
 		`{Synced: "True"}`:                                                 waiting("it has no such condition yet"),
 	} {

@@ -11,8 +11,12 @@ import (
 	"github.com/berth-project/berth/pkg/wait"
 )
 
-// absentEnough is how long the Job of job/name? must be absent.
-const absentEnough = 30 * time.Second
+const (
+	// absentEnough is how long the Job of job/name? must be absent.
+	absentEnough = 30 * time.Second
+	// currentEnough is how old a Pod must be to pass =Current: its deploy may not have written the other workload yet.
+	currentEnough = 5 * time.Second
+)
 
 // judgement works out the verdict for one Pod, while the controller is locked.
 type judgement struct {
@@ -60,18 +64,26 @@ func (j *judgement) target(a *awaited) status {
 }
 
 func (j *judgement) workload(a *awaited) status {
-	s, exists := j.workloads[index.Ref{Kind: waitrule.WorkloadKind(a.Target), Namespace: j.pod.key.Namespace, Name: a.Name}]
-	switch left := absentEnough - time.Since(a.since); {
-	case exists:
-		return s
-	case !a.Optional:
-		return absent
-	case left > 0:
-		j.queue.AddAfter(j.pod.key, left)
-		return waiting(fmt.Sprintf("it does not exist, and passes if that stays so for %s", absentEnough))
+	switch s := j.statusOf(j.pod.key.Namespace, a.Target); {
+	case j.remembers(j.pod, a.Target):
+		return ready
+	case s == absent && a.Optional:
+		return j.after(absentEnough, a, "it does not exist")
+	case s == ready && wantsCurrent(a.Target):
+		return j.after(currentEnough, a, "it is current")
 	default:
+		return s
+	}
+}
+
+// after passes a target once it has been awaited for so long.
+func (j *judgement) after(d time.Duration, a *awaited, state string) status {
+	left := d - time.Since(a.since)
+	if left <= 0 {
 		return ready
 	}
+	j.queue.AddAfter(j.pod.key, left)
+	return waiting(fmt.Sprintf("%s, and passes if that stays so for %s", state, d))
 }
 
 // release passes over workloads that are scaled to zero, as charts do with parts that are switched off.
@@ -79,9 +91,9 @@ func (j *judgement) release(name string) status {
 	s := waiting("it has no workload that runs")
 	j.index.Read(j.pod.key.Namespace, func(v index.View) {
 		for _, member := range waitrule.Members(v.Stored(), name) {
-			switch j.workloads[member.Ref] {
-			case scaledToZero:
-			case ready:
+			switch w := j.workloads[member.Ref]; {
+			case w != nil && w.status == scaledToZero:
+			case w != nil && w.status == ready:
 				s = ready
 			default:
 				s = waiting(member.String() + " is not available")

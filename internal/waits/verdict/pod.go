@@ -8,22 +8,28 @@ import (
 
 	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/berth-project/berth/internal/kube"
+	"github.com/berth-project/berth/internal/waits/inject"
+	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/wait"
 )
 
 // pod is a Pod whose berth-wait container has not passed.
 type pod struct {
-	key     types.NamespacedName
-	uid     string
+	key    index.Ref
+	uid    string
+	origin origin
+	// patient is true if the kubelet would start berth-wait again and again, and its author set no limit.
+	patient bool
 	objects []awaited
 	// network names the targets that the container checks itself.
 	network []string
 	// stored is the verdict as the watch last showed it, and announced the last Event's message.
 	stored, announced string
-	watches           []collection
+	// remindAt is when an Event says again what the Pod waits for.
+	remindAt time.Time
+	watches  []collection
 }
 
 type awaited struct {
@@ -45,26 +51,20 @@ func (c *Controller) observePod(change kube.Change) {
 	p := c.pods[change.Namespace][change.Name]
 	if same := p != nil && fresh != nil && fresh.uid == p.uid; p != nil && !same {
 		c.keepWatches(p, nil)
-		delete(c.pods[change.Namespace], change.Name)
-		if len(c.pods[change.Namespace]) == 0 {
-			delete(c.pods, change.Namespace)
-		}
+		remove(c.pods, change.Namespace, change.Name)
 		p = nil
 	}
 	switch {
 	case fresh == nil:
 	case p == nil:
-		if c.pods[change.Namespace] == nil {
-			c.pods[change.Namespace] = map[string]*pod{}
-		}
-		c.pods[change.Namespace][change.Name] = fresh
-		c.enqueue(fresh)
-	case p.stored != fresh.stored:
-		p.stored = fresh.stored
+		put(c.pods, change.Namespace, change.Name, fresh)
+		c.enqueue(fresh.key)
+	case p.stored != fresh.stored, p.origin != fresh.origin: // A restored Pod is adopted later.
+		p.stored, p.origin = fresh.stored, fresh.origin
 		for i := range min(len(p.objects), len(fresh.objects)) {
 			p.objects[i].ready = p.objects[i].ready || fresh.objects[i].ready
 		}
-		c.enqueue(p)
+		c.enqueue(p.key)
 	}
 }
 
@@ -88,9 +88,12 @@ func readPod(change kube.Change) *pod {
 	targets, _ := wait.ParseArgs(args)
 
 	p := &pod{
-		key:    types.NamespacedName{Namespace: change.Namespace, Name: change.Name},
-		uid:    strings.Clone(metadata.Get("uid").Str),
-		stored: strings.Clone(metadata.Get("annotations." + gjson.Escape(wait.StatusAnnotation)).Str),
+		key:      change.Ref,
+		origin:   readOrigin(change.Object),
+		patient:  inject.Patient(root.Get("spec"), metadata.Get("annotations."+gjson.Escape(wait.TimeoutAnnotation)).Str),
+		remindAt: time.Now().Add(wait.DefaultTimeout),
+		uid:      strings.Clone(metadata.Get("uid").Str),
+		stored:   strings.Clone(metadata.Get("annotations." + gjson.Escape(wait.StatusAnnotation)).Str),
 	}
 	verdict := wait.ParseVerdict(p.stored, p.uid)
 	for _, t := range targets {

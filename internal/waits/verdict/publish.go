@@ -1,24 +1,36 @@
 package verdict
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/record"
 
+	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/wait"
 )
 
-// reconcile brings a Pod's verdict up to date, and announces what is new in an Event.
-func (c *Controller) reconcile(ctx context.Context, key types.NamespacedName, events record.EventRecorder) error {
+// reminder is how often an Event says that a Pod still waits. The API server keeps an Event for an hour.
+const reminder = 30 * time.Minute
+
+// reconcile brings a Pod's verdict up to date, and announces what is new in an Event. Of a workload it saves the notes.
+func (c *Controller) reconcile(ctx context.Context, key index.Ref, events record.EventRecorder) error {
 	if err := ctx.Err(); err != nil {
 		return err
+	}
+	if key.Kind != index.Pod {
+		return c.save(ctx, key)
 	}
 	c.mu.Lock()
 	p := c.pods[key.Namespace][key.Name]
@@ -29,47 +41,86 @@ func (c *Controller) reconcile(ctx context.Context, key types.NamespacedName, ev
 	v, settled := c.judge(p)
 	stored := p.stored
 	c.mu.Unlock()
+	if !settled {
+		return nil
+	}
 
-	if len(v.Results) > 0 {
-		if !settled || v.String() == stored {
-			return nil
-		}
-		if err := c.write(ctx, key, v); apierrors.IsNotFound(err) {
-			return nil
-		} else if err != nil {
+	// The queue gives a Pod to one worker at a time, and nothing else touches announced and remindAt.
+	kind, reason, message := describe(v, p.network)
+	if text := p.told(v).String(); len(v.Results) > 0 && text == stored {
+		p.announced = cmp.Or(p.announced, message) // An earlier leader has.
+	} else if len(v.Results) > 0 {
+		if err := c.annotate(ctx, key, p.uid, map[string]*string{wait.StatusAnnotation: &text}); err != nil {
 			return err
 		}
 	}
-	// The queue gives a Pod to one worker at a time, and nothing else touches announced.
-	if kind, reason, message := describe(v, p.network); message != p.announced {
+	overdue := reason != reasonOver && !time.Now().Before(p.remindAt)
+	if overdue {
+		kind, p.remindAt = corev1.EventTypeWarning, time.Now().Add(reminder)
+	}
+	if overdue || message != p.announced {
 		p.announced = message
 		events.Event(&corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: key.Namespace, Name: key.Name, UID: types.UID(p.uid)},
 			kind, reason, message)
 	}
+	if reason != reasonOver {
+		c.queue.AddAfter(key, time.Until(p.remindAt))
+	}
 	return nil
 }
 
-// write goes through the status subresource, which takes annotations too: that right cannot change a
-// Pod's images, and few admission webhooks stand in its way. The UID keeps it off a successor of the same name.
-func (c *Controller) write(ctx context.Context, key types.NamespacedName, v wait.Verdict) error {
-	patch, err := json.Marshal(map[string]metav1.ObjectMeta{"metadata": {
-		UID: types.UID(v.PodUID), Annotations: map[string]string{wait.StatusAnnotation: v.String()},
-	}})
+// told returns the verdict as berth-wait is to read it. A patient Pod hears of no failure: it would exit, and
+// the kubelet's back-off would start it up to five minutes after the Job has been run again.
+func (p *pod) told(v wait.Verdict) wait.Verdict {
+	v.Results = slices.Clone(v.Results)
+	for i, r := range v.Results {
+		if p.patient && r.State == wait.Failed {
+			v.Results[i].State = wait.Waiting
+		}
+	}
+	return v
+}
+
+// patchFunc sends an object a merge patch.
+type patchFunc func(ctx context.Context, ref index.Ref, patch []byte) error
+
+// statusPatcher goes through the status subresource, which takes annotations too: that right cannot change
+// a spec, and few admission webhooks stand in its way.
+func statusPatcher(client dynamic.Interface) patchFunc {
+	return func(ctx context.Context, ref index.Ref, patch []byte) error {
+		gvr := schema.GroupVersionResource{Group: ref.Kind.Group, Version: ref.Kind.Version, Resource: ref.Kind.Resource}
+		_, err := client.Resource(gvr).Namespace(ref.Namespace).
+			Patch(ctx, ref.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: "berth"}, "status")
+		return err
+	}
+}
+
+// annotate sets annotations, and removes those that are nil. The UID keeps it off a successor of the same name.
+func (c *Controller) annotate(ctx context.Context, ref index.Ref, uid string, annotations map[string]*string) error {
+	type metadata struct {
+		UID         string             `json:"uid"`
+		Annotations map[string]*string `json:"annotations"`
+	}
+	patch, err := json.Marshal(map[string]metadata{"metadata": {uid, annotations}})
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	_, err = c.core.Pods(key.Namespace).Patch(ctx, key.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: "berth"}, "status")
-	return err
+	if err := c.patch(ctx, ref, patch); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return nil
 }
+
+const reasonOver = "WaitOver"
 
 func describe(v wait.Verdict, network []string) (kind, reason, message string) {
 	var left, passed []string
 	for _, r := range v.Results {
 		switch r.State {
 		case wait.Failed:
-			return corev1.EventTypeWarning, "WaitFailed", fmt.Sprintf("Gave up on %s: %s", r.Target, r.Reason)
+			return corev1.EventTypeWarning, "WaitFailed", fmt.Sprintf("Cannot pass %s: %s", r.Target, r.Reason)
 		case wait.Ready:
 			passed = append(passed, r.Target.String())
 		case wait.Waiting:
@@ -80,7 +131,7 @@ func describe(v wait.Verdict, network []string) (kind, reason, message string) {
 		left = append(left, fmt.Sprintf("%s (see the log of container %s)", strings.Join(network, ", "), wait.ContainerName))
 	}
 	if left == nil {
-		return corev1.EventTypeNormal, "WaitOver", fmt.Sprintf("Ready: %.1000s", strings.Join(passed, ", "))
+		return corev1.EventTypeNormal, reasonOver, fmt.Sprintf("Ready: %.1000s", strings.Join(passed, ", "))
 	}
 	return corev1.EventTypeNormal, "Waiting", fmt.Sprintf("Waiting for %.1000s", strings.Join(left, ", "))
 }

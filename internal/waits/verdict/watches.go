@@ -110,7 +110,7 @@ func (w *watched) reset(state status, items map[string]*item) {
 	}
 	w.state, w.items = state, items
 	for p := range w.users {
-		w.controller.enqueue(p)
+		w.controller.enqueue(p.key)
 	}
 }
 
@@ -146,7 +146,7 @@ func (w *watched) set(object any, exists bool) error {
 	}
 	for p := range w.users {
 		if p.awaits(func(t wait.Target) bool { return t.Name == o.name || t.Name == o.serves }) {
-			w.controller.enqueue(p)
+			w.controller.enqueue(p.key)
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package verdict
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -28,35 +29,104 @@ var (
 	deleting     = waiting("it is being deleted")
 	unavailable  = waiting("it is not available")
 	scaledToZero = waiting("it is scaled to zero")
+	rollingOut   = waiting("its rollout is not complete")
 	// unknown is the state of an object whose watch has only just been opened.
 	unknown = waiting("berth is looking it up")
 )
 
+// hookAfterlife is how long a completed hook that runs before its deploy still counts once it is deleted.
+// Helm deletes such a Job before it writes the workloads that wait for it.
+const hookAfterlife = 10 * time.Minute
+
+// workload is what is kept of one that may be awaited.
+type workload struct {
+	status    status
+	rolledOut bool
+	// runsFirst is true for a hook that runs before its deploy, and deleted once such a one is in its afterlife.
+	runsFirst, deleted bool
+}
+
+func wantsCurrent(t wait.Target) bool { return t.Condition != "" && t.Kind != wait.Resource }
+
+// statusOf returns the present state of the workload that a target names. The caller holds mu.
+func (c *Controller) statusOf(namespace string, t wait.Target) status {
+	w := c.workloads[index.Ref{Kind: waitrule.WorkloadKind(t), Namespace: namespace, Name: t.Name}]
+	switch {
+	case w == nil:
+		return absent
+	case wantsCurrent(t) && w.status == ready && !w.rolledOut:
+		return rollingOut
+	default:
+		return w.status
+	}
+}
+
 func (c *Controller) observeWorkload(change kube.Change) {
-	now := absent
+	var now *workload
 	if owned := change.Kind == index.ReplicaSet && change.Object != nil && change.Object.Owner != nil; change.Raw != nil && !owned {
-		now = readWorkload(change.Kind, gjson.ParseBytes(change.Raw))
+		object := gjson.ParseBytes(change.Raw)
+		now = &workload{status: readWorkload(change.Kind, object), rolledOut: rolledOut(change.Kind, object)}
+		now.runsFirst = change.Kind == index.Job && change.Object != nil && waitrule.RunsFirst(change.Object.Hook)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if now == absent {
-		delete(c.workloads, change.Ref)
-	} else {
-		c.workloads[change.Ref] = now
-	}
+	c.keepWorkload(change.Ref, now)
 	names := func(t wait.Target) bool { return t.Name == change.Name && waitrule.WorkloadKind(t) == change.Kind }
 	c.wake(change.Namespace, func(t wait.Target) bool { return t.Kind == wait.Release || names(t) })
 	if change.Kind != index.Job {
 		return
 	}
 	// A Job may be deleted the moment that it completes, before a worker looks at it.
+	completed := now != nil && now.status == ready
 	for _, p := range c.pods[change.Namespace] {
 		for i := range p.objects {
 			if a := &p.objects[i]; names(a.Target) {
-				a.ready, a.since = a.ready || now == ready, time.Now()
+				a.ready, a.since = a.ready || completed, time.Now()
 			}
 		}
 	}
+	if !completed {
+		return
+	}
+	for _, r := range c.revisions[change.Namespace] {
+		if slices.ContainsFunc(r.targets, names) {
+			c.learn(r)
+		}
+	}
+}
+
+// keepWorkload records a workload's state, which is nil if it is gone. The caller holds mu.
+func (c *Controller) keepWorkload(ref index.Ref, now *workload) {
+	was := c.workloads[ref]
+	going := now == nil || now.status == deleting
+	switch outlives := was != nil && was.runsFirst && was.status == ready; {
+	case going && outlives && was.deleted:
+	case going && outlives:
+		was.deleted = true
+		time.AfterFunc(hookAfterlife, func() {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			if c.workloads[ref] == was {
+				delete(c.workloads, ref)
+			}
+		})
+	case now == nil:
+		delete(c.workloads, ref)
+	default:
+		c.workloads[ref] = now
+	}
+}
+
+// rolledOut reports whether every pod that is to be updated is so, and available, and no other is left.
+// It takes the status to be about the present generation.
+func rolledOut(kind *index.Kind, object gjson.Result) bool {
+	spec, status := object.Get("spec"), object.Get("status")
+	count := func(field string) int64 { return status.Get(field).Int() }
+	if kind == index.DaemonSet {
+		return min(count("updatedNumberScheduled"), count("numberAvailable")) >= count("desiredNumberScheduled")
+	}
+	wanted, heldBack := spec.Get("replicas").Int(), spec.Get("updateStrategy.rollingUpdate.partition").Int()
+	return count("replicas") == wanted && count("availableReplicas") >= wanted && count("updatedReplicas") >= wanted-heldBack
 }
 
 // readWorkload says whether a Job has completed, or another workload is available.

@@ -38,3 +38,25 @@ func TestReadWorkload(t *testing.T) {
 		}
 	}
 }
+
+func TestRolledOut(t *testing.T) {
+	const partitioned = "spec: {replicas: 3, updateStrategy: {rollingUpdate: {partition: 2}}}"
+	for _, c := range []struct {
+		kind   *index.Kind
+		object string
+		want   bool
+	}{
+		{index.Deployment, `{spec: {replicas: 2}, status: {replicas: 2, updatedReplicas: 2, availableReplicas: 2}}`, true},
+		{index.Deployment, `{spec: {replicas: 2}, status: {replicas: 3, updatedReplicas: 2, availableReplicas: 2}}`, false},
+		{index.Deployment, `{spec: {replicas: 2}, status: {replicas: 2, updatedReplicas: 2, availableReplicas: 1}}`, false},
+		{index.StatefulSet, `{spec: {replicas: 3}, status: {replicas: 3, updatedReplicas: 1, availableReplicas: 3}}`, false},
+		{index.StatefulSet, `{` + partitioned + `, status: {replicas: 3, updatedReplicas: 1, availableReplicas: 3}}`, true},
+		{index.DaemonSet, `{status: {desiredNumberScheduled: 2, updatedNumberScheduled: 1, numberAvailable: 2}}`, false},
+		{index.DaemonSet, `{status: {desiredNumberScheduled: 2, updatedNumberScheduled: 2, numberAvailable: 2}}`, true},
+	} {
+		raw, err := yaml.YAMLToJSON([]byte(c.object))
+		if got := rolledOut(c.kind, gjson.ParseBytes(raw)); err != nil || got != c.want {
+			t.Errorf("%s %s: got %t, %v", c.kind.Name, c.object, got, err)
+		}
+	}
+}

@@ -1,0 +1,201 @@
+package verdict
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/berth-project/berth/internal/kube"
+	"github.com/berth-project/berth/internal/waits/inject"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/wait"
+)
+
+// happensOnce tells an event, a Job's completion or a rollout's, from a state. The next deploy deletes the
+// Job or starts another rollout, and must not thereby keep the pods that run from being replaced.
+func happensOnce(t wait.Target) bool { return t.Kind == wait.Job || wantsCurrent(t) }
+
+// revision is the pod template of one workload that has such targets.
+type revision struct {
+	index.Ref
+	uid     string
+	digest  [sha256.Size]byte
+	targets []wait.Target
+	// current and previous are what a Pod's template field holds if it comes from this template, or from
+	// the one that a StatefulSet is leaving. They are empty where one object has one template for life.
+	current, previous string
+	// retired is true if no pods will come from it, and running if one that did is ready.
+	retired, running bool
+	// keepsNotes is false where another object with the same template does: the author's own stays untouched.
+	keepsNotes bool
+	// waits is true once its template or one of its Pods has shown berth-wait. Where berth is off, neither does.
+	waits bool
+	// notes is all that is known, and stored the keys of those that the object has.
+	notes  notes
+	stored []string
+	// writes counts the writes since the last new note, and notBefore is when the next may be.
+	writes    int
+	notBefore time.Time
+}
+
+// noteKey names the fact that this revision has passed a target, on whichever object that is noted.
+func (r *revision) noteKey(t wait.Target) string {
+	t.Optional = false
+	sum := sha256.Sum256(append(r.digest[:], t.Text()...))
+	return fmt.Sprintf("%s%x", inject.NotePrefix, sum[:8])
+}
+
+// readRevision returns nil for an object that waits for nothing that happens once.
+func readRevision(change kube.Change, labelKey string) *revision {
+	if change.Object == nil || change.Object.WaitFor == "" || !change.Object.HasPods {
+		return nil
+	}
+	targets, _ := wait.Parse(change.Object.WaitFor)
+	targets = slices.DeleteFunc(targets, func(t wait.Target) bool { return !happensOnce(t) })
+	if len(targets) == 0 {
+		return nil
+	}
+	doc, err := index.Parse(change.Kind, change.Raw, labelKey)
+	if err != nil || !strings.Contains(doc.JSON(doc.Kind.PodPath("metadata.annotations")), wait.ForAnnotation) {
+		return nil // A workload that had the annotation before berth came does not wait yet.
+	}
+	r := &revision{
+		Ref: change.Ref, uid: change.Object.UID, digest: inject.Revision(doc, labelKey), targets: targets,
+		retired: doc.Idle, keepsNotes: !doc.Deleting, notes: readNotes(doc),
+		waits: strings.Contains(doc.JSON(doc.Kind.PodPath("spec.initContainers")), wait.ContainerName),
+	}
+	r.stored = slices.Collect(maps.Keys(r.notes))
+
+	status := gjson.Parse(doc.JSON("status"))
+	count := func(field string) int64 { return status.Get(field).Int() }
+	observed := status.Get("observedGeneration").Raw == doc.JSON("metadata.generation")
+	switch change.Kind {
+	case index.Deployment, index.Rollout:
+		r.keepsNotes = false
+	case index.ReplicaSet:
+		r.running = doc.Owner != nil && count("readyReplicas") > 0 // Without one, its template may have been edited.
+	case index.Job:
+		scheduled := doc.Owner != nil && doc.Owner.Kind == index.CronJob.Name
+		r.running, r.keepsNotes = count("ready")+count("succeeded") > 0, !doc.Idle && !scheduled
+	case index.StatefulSet:
+		// If the ready and the updated pods are more than all, one pod is both.
+		r.running = observed && count("readyReplicas")+count("updatedReplicas") > count("replicas")
+		r.current, r.previous = "not yet observed", strings.Clone(status.Get("currentRevision").Str)
+		if observed {
+			r.current = strings.Clone(status.Get("updateRevision").Str)
+		}
+	case index.DaemonSet:
+		r.running = observed && count("numberReady")+count("updatedNumberScheduled") > count("currentNumberScheduled")
+		r.current = strings.Clone(gjson.Get(doc.JSON("metadata.annotations"), gjson.Escape(appsv1.DeprecatedTemplateGeneration)).Str)
+	}
+	return r
+}
+
+// origin is the controller of a Pod, and which of its templates the Pod comes from.
+type origin struct {
+	index.Ref
+	uid, template string
+}
+
+var templateLabels = map[*index.Kind]string{
+	index.StatefulSet: appsv1.ControllerRevisionHashLabelKey, index.DaemonSet: "pod-template-generation",
+}
+
+func readOrigin(pod *index.Object) (o origin) {
+	if pod == nil || pod.Owner == nil {
+		return o
+	}
+	for _, kind := range index.Kinds() {
+		if kind.Name == pod.Owner.Kind {
+			o.Ref, o.uid = index.Ref{Kind: kind, Namespace: pod.Namespace, Name: pod.Owner.Name}, pod.Owner.UID
+			o.template, _ = pod.Pods.Get(templateLabels[kind])
+		}
+	}
+	return o
+}
+
+// observeRevision follows a workload's template, and the notes on it.
+func (c *Controller) observeRevision(change kube.Change) {
+	r := readRevision(change, c.index.LabelKey())
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	was := c.revisions[change.Namespace][change.Ref]
+	if r == nil {
+		if was != nil {
+			c.count(was, -1)
+			remove(c.revisions, change.Namespace, change.Ref)
+		}
+		return
+	}
+	if was != nil && was.uid == r.uid {
+		maps.Copy(r.notes, was.notes) // "kubectl replace" drops them.
+		r.waits, r.writes, r.notBefore = r.waits || was.waits, was.writes, was.notBefore
+	}
+	r.trim()
+	put(c.revisions, change.Namespace, change.Ref, r)
+	news := c.count(r, +1)
+	if was != nil {
+		c.count(was, -1)
+	}
+	c.learn(r)
+	for _, p := range c.pods[r.Namespace] {
+		if news || p.origin.Ref == r.Ref {
+			c.enqueue(p.key)
+		}
+	}
+}
+
+// learn notes each target that a revision has passed, and has the notes stored. It need have no pods
+// yet: a Job may be gone before a CronJob first runs. The caller holds mu.
+func (c *Controller) learn(r *revision) {
+	for _, t := range r.targets {
+		key := r.noteKey(t)
+		if r.notes[key] != "" {
+			continue
+		}
+		known := c.noted[note{r.Namespace, key}] > 0
+		completed := t.Kind == wait.Job && !r.retired && c.statusOf(r.Namespace, t) == ready
+		if !known && !completed && !r.running {
+			continue
+		}
+		c.count(r, -1)
+		r.notes[key], r.writes, r.notBefore = noteText(t, time.Now()), 0, time.Time{}
+		r.trim()
+		c.count(r, +1)
+		if known {
+			continue
+		}
+		c.wake(r.Namespace, happensOnce)
+		for _, twin := range c.revisions[r.Namespace] {
+			if twin != r && twin.digest == r.digest {
+				c.learn(twin)
+			}
+		}
+	}
+	if r.unsaved() {
+		c.enqueue(r.Ref)
+	}
+}
+
+// remembers reports whether the revision that a Pod comes from has passed a target. The caller holds mu.
+func (c *Controller) remembers(p *pod, t wait.Target) bool {
+	r := c.revisions[p.key.Namespace][p.origin.Ref]
+	if r == nil || r.uid != p.origin.uid || !happensOnce(t) {
+		return false
+	}
+	if !r.waits {
+		r.waits = true
+		c.enqueue(r.Ref)
+	}
+	if p.origin.template == r.current {
+		return c.noted[note{r.Namespace, r.noteKey(t)}] > 0
+	}
+	// That template is no longer to be seen, so any revision's note must do.
+	return r.previous != "" && p.origin.template == r.previous && r.notes.mention(t)
+}
