@@ -102,16 +102,19 @@ func TestContainerGoesBehindTheLastNativeSidecar(t *testing.T) {
 func TestNoPodRunsWithoutItsSidecarWhileTheInjectorIsDown(t *testing.T) {
 	t.Parallel()
 	ns := cluster.Namespace(t)
-	startInjector := otherWebhook(t, ns, "pods", "CREATE", func([]byte) string {
-		return `[{"op": "add", "path": "/spec/initContainers/-", "value": {"name": "mesh-proxy", "image": "mesh", "restartPolicy": "Always"}}]`
+	startInjector := otherWebhook(t, ns, "pods", "CREATE", func(pod []byte) string {
+		if !strings.Contains(string(pod), "istio-proxy") {
+			return ""
+		}
+		return `[{"op": "add", "path": "/spec/initContainers/-", "value": {"name": "istio-proxy", "image": "mesh", "restartPolicy": "Always"}}]`
 	})
-	ns.Apply(deployment("web", "sidecar/mesh-proxy, dns://localhost"))
-	awaitEvent(t, ns, "FailedCreate", "waits for sidecar/mesh-proxy, but has no such container")
+	ns.Apply(workload("Deployment", "web", annotationsOf(t, "Istio"), appSpec) + service("db") + deployment("db", ""))
+	awaitEvent(t, ns, "FailedCreate", "waits for sidecar/istio-proxy, but has no such container")
 	if pods := podsOf(t, ns, "web"); len(pods) != 0 {
 		t.Fatalf("%s exists without its sidecar", pods[0].Name)
 	}
 	startInjector()
-	wantInits(t, started(t, ns, "web").Spec, "mesh-proxy", "berth-wait")
+	wantInits(t, started(t, ns, "web").Spec, "istio-proxy", "berth-wait")
 }
 
 func TestPodsOfAnOperatorsWorkloadAreInjectedInsteadOfIt(t *testing.T) {
@@ -139,6 +142,8 @@ func TestRefusals(t *testing.T) {
 		waitFor("tcp://localhost:99999"):                     `"tcp://localhost:99999" has a bad port`,
 		waitFor("job/a") + `, berth.dev/wait-timeout: "600"`: `write "600s"`,
 		waitFor(strings.Join(many, ",")):                     `"job/j32" is one target too many`,
+		waitFor("pvc/data"):                                  "already waits for the volumes that it mounts",
+		waitFor("https://app:hun,ter@api"):                   `"https://xxxxx@api" has a comma`,
 		waitFor("deployment/web"):                            "which is itself",
 		waitFor("service/web"):                               "which only it serves",
 		waitFor("service/api"):                               `Deployment "web" waits for service/api (Deployment "api"), which waits for deployment/web: a cycle`,
@@ -155,6 +160,22 @@ func TestRefusals(t *testing.T) {
 	if result.Err == nil {
 		t.Error("a bad timeout is admitted on update")
 	}
+}
+
+func TestWarnings(t *testing.T) {
+	t.Parallel()
+	ns := cluster.Namespace(t)
+	wantText(t, ns.Apply(workload("Deployment", "typo", "berth.dev/waitfor: job/a", appSpec)+deployment("far", "deployment/db.other"), "--dry-run=server").Stderr,
+		`"berth.dev/waitfor", which berth does not know. The nearest that it does is berth.dev/wait-for.`,
+		`Only a Service may be in another namespace; write "service/db.other".`)
+}
+
+func TestRestoreHelperStaysAheadOfTheContainer(t *testing.T) {
+	t.Parallel()
+	ns := cluster.Namespace(t)
+	pod := ns.Apply(barePod("web", waitFor("dns://localhost")), "--dry-run=server", "--output=json").Stdout
+	ns.Kubectl("create", "--filename=-").Stdin(strings.Replace(pod, `"initContainers": [`, `"initContainers": [{"name": "restore-wait", "image": "helper"},`, 1)).Must(t)
+	wantInits(t, started(t, ns, "web").Spec, "restore-wait", "berth-wait")
 }
 
 func TestStoredFaultsBlockNoRepair(t *testing.T) {

@@ -74,6 +74,34 @@ func TestPodIsHeldUntilItsServersAreUp(t *testing.T) {
 	}
 }
 
+func TestPodIsHeldBehindAProxyAndWhileItsDatabaseStarts(t *testing.T) {
+	t.Parallel()
+	ns := cluster.Namespace(t)
+	var reply atomic.Value
+	reply.Store("")
+	proxy := listen(t, freeAddr(t))
+	go func() {
+		for conn, err := proxy.Accept(); err == nil; conn, err = proxy.Accept() {
+			go func() {
+				defer conn.Close()
+				if text := reply.Load().(string); text != "" {
+					_, _ = io.WriteString(conn, text)
+					_, _ = io.Copy(io.Discard, conn)
+				}
+			}()
+		}
+	}()
+	ns.Apply(barePod("plain", waitFor("tcp://"+proxy.Addr().String())) + service("postgres") + deployment("postgres", ""))
+	held(t, ns, "plain", "it accepts the connection and closes it at once")
+
+	reply.Store("E\x00\x00\x00\x19C57P03\x00Mstarting up\x00\x00")
+	ns.Apply(barePod("web", strings.Replace(annotationsOf(t, "A database"), "db.example.com:5432", proxy.Addr().String(), 1)))
+	started(t, ns, "plain")
+	held(t, ns, "web", `it says "starting up"`)
+	reply.Store("R\x00\x00\x00\x08\x00\x00\x00\x03") // It asks for a password.
+	started(t, ns, "web")
+}
+
 func TestTimeoutAndSIGTERMEndTheWaitWithTheReason(t *testing.T) {
 	t.Parallel()
 	ns := cluster.Namespace(t)
@@ -143,4 +171,9 @@ func TestPodIsHeldUntilConsulHasItsKeys(t *testing.T) {
 	}
 	held(t, ns, "anonymous", "access is denied: name a Secret with a token")
 	ns.Kubectl("delete", "pod", "anonymous").Must(t)
+
+	put("shop/config/url")
+	ns.Kubectl("create", "secret", "generic", "shop-consul", "--from-literal=token="+consulToken).Must(t)
+	ns.Apply(barePod("recipe", strings.Replace(annotationsOf(t, "Consul"), "consul-server.consul:8500", addr, 1)))
+	started(t, ns, "recipe")
 }

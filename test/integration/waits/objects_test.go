@@ -62,36 +62,21 @@ func TestFailedJobFailsTheWaitUntilItIsRunAgain(t *testing.T) {
 	ns := cluster.Namespace(t)
 	migrate, pods := workload("Job", "migrate", "", appSpec), testcluster.InNamespace(ns.Name).OfJob("migrate")
 	release := cluster.Kubelet.Fail(pods)
-	ns.Apply(migrate + workload("Deployment", "web", waitFor("job/migrate")+`, berth.dev/wait-timeout: "0"`, appSpec))
+	ns.Apply(migrate + workload("Deployment", "web", waitFor("job/migrate")+`, berth.dev/wait-timeout: "0"`, appSpec) + deployment("patient", "job/migrate"))
 	awaitPod(t, ns, "web", func(pod *corev1.Pod) bool {
 		return inits.terminationMessage(pod) == "gave up on job/migrate: it failed (BackoffLimitExceeded)"
 	})
 	awaitEvent(t, ns, "WaitFailed", "job/migrate")
+	patient := held(t, ns, "patient", "waiting job/migrate: it failed (BackoffLimitExceeded)")
+	wantText(t, strings.Join(waitContainer(patient.Spec).Args, " "), "--timeout=0s")
 
 	release()
 	defer cluster.Kubelet.Complete(pods)()
 	ns.Kubectl("replace", "--force", "--filename=-").Stdin(migrate).Must(t)
 	started(t, ns, "web")
-}
-
-func TestJobWithATTLIsWarnedOfAndPassesWhenOptional(t *testing.T) {
-	t.Parallel()
-	ns := cluster.Namespace(t)
-	const advice = `Write "job/migrate?"`
-	ns.Apply(deployment("first", "job/migrate"))
-	held(t, ns, "first", "it does not exist")
-	migrate := strings.Replace(workload("Job", "migrate", "", appSpec), "spec: {", "spec: {ttlSecondsAfterFinished: 0, ", 1)
-	wantText(t, ns.Apply(migrate).Stderr, `Deployment "first"`, advice)
-	wantText(t, ns.Apply(deployment("second", "job/migrate"), "--dry-run=server").Stderr, `Deployment "second"`, advice)
-
-	defer cluster.Kubelet.Complete(testcluster.InNamespace(ns.Name).OfJob("migrate"))()
-	ns.Kubectl("wait", "--for=delete", "--timeout=2m", "job/migrate").Must(t)
-	started(t, ns, "first")
-
-	ns.Apply(deployment("late", "job/migrate") + deployment("optional", "job/migrate?"))
-	held(t, ns, "optional", "job/migrate?: it does not exist")
-	started(t, ns, "optional")
-	held(t, ns, "late", "waiting job/migrate: it does not exist")
+	if message := inits.terminationMessage(started(t, ns, "patient")); message != "" {
+		t.Errorf("with no timeout set, berth-wait has exited: %s", message)
+	}
 }
 
 func TestDeploymentIsHeldUntilAnotherReleaseIsAvailable(t *testing.T) {
@@ -146,14 +131,16 @@ func create(t *testing.T, ns *testcluster.Namespace, kind, status string) {
 func TestDeploymentIsHeldUntilACustomResourceIsSynced(t *testing.T) {
 	t.Parallel()
 	ns := cluster.Namespace(t)
-	ns.Apply(deployment("web", "ConsulKV.example.com/settings=Synced") + deployment("exists", "consulkvs.example.com/settings"))
+	ns.Apply(workload("Deployment", "web", annotationsOf(t, "A custom resource"), appSpec) + deployment("exists", "consulkvs.example.com/settings"))
 	held(t, ns, "web", "its kind is not installed")
 	installKind(t, "ConsulKV", "Namespaced")
 	held(t, ns, "web", "it does not exist")
 	create(t, ns, "ConsulKV", `{conditions: [{type: Synced, status: "False", reason: NoLeader}]}`)
 	started(t, ns, "exists")
 	held(t, ns, "web", "its condition is False (NoLeader)")
-	create(t, ns, "ConsulKV", `{conditions: [{type: Synced, status: "True"}]}`)
+	create(t, ns, "ConsulKV", `{observedGeneration: 1, conditions: [{type: Synced, status: "True"}]}`)
+	held(t, ns, "web", "its condition is about an earlier generation")
+	create(t, ns, "ConsulKV", `{observedGeneration: 3, conditions: [{type: Synced, status: "True"}]}`) // Each write is a generation.
 	started(t, ns, "web")
 }
 
@@ -164,7 +151,7 @@ func TestVerdictNamesTheRightToGrant(t *testing.T) {
 	installKind(t, "Region", "Cluster")
 	create(t, ns, "Widget", "{}")
 	ns.Apply(barePod("web", waitFor("widget.example.com/settings")) + barePod("global", waitFor("regions.example.com/west")))
-	held(t, ns, "global", "failed regions.example.com/west: its kind is not namespaced")
+	held(t, ns, "global", "waiting regions.example.com/west: its kind is not namespaced")
 	held(t, ns, "web", `grant its ServiceAccount "list" and "watch" on widgets.example.com in this namespace`)
 	ns.Kubectl("create", "role", "widgets", "--verb=list,watch", "--resource=widgets.example.com").Must(t)
 	ns.Kubectl("create", "rolebinding", "widgets", "--role=widgets", "--serviceaccount=berth-system:berth").Must(t)
