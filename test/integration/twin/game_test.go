@@ -60,6 +60,8 @@ type game struct {
 	// serial makes each image, restart and new name differ from the last.
 	serial   int
 	commands []string
+	// migrated holds the revisions whose Job has run.
+	migrated sets.Set[migration]
 
 	// outage is set while this game keeps berth killed.
 	outage *outage
@@ -84,7 +86,7 @@ func (o outcome) String() string {
 
 // play plays a history in two new namespaces, until -steps moves have made sense or one has failed.
 func play(ctx context.Context, h history) outcome {
-	g := &game{ctx: ctx, mode: "off", pastCollisions: sets.New[collision]()}
+	g := &game{ctx: ctx, mode: "off", pastCollisions: sets.New[collision](), migrated: sets.New[migration]()}
 	for _, r := range h.releases {
 		r.applied = map[ref]manifest{}
 		g.releases = append(g.releases, &r)

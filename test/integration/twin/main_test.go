@@ -45,6 +45,7 @@ func TestMain(m *testing.M) {
 	testcluster.Main(m, func(ctx context.Context, c *testcluster.Cluster) (err error) {
 		cluster = c
 		c.Kubelet.HoldUnready(isFailing)
+		c.Kubelet.HoldInInit(isWaiting)
 		c.Kubelet.HoldTerminating(stopsSlowly)
 		if watcher, err = startWatch(ctx, c.Client); err != nil {
 			return err

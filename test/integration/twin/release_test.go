@@ -77,6 +77,8 @@ type release struct {
 	handedOver  bool
 	identity    identity
 	values
+	// migrates is set if its pods are to wait for a Job, and waits if they do: it was installed under berth.
+	migrates, waits bool
 
 	// past holds the values before each upgrade, for a rollback.
 	past []values
@@ -124,9 +126,9 @@ func (r *release) manifests() []manifest {
 	spec := fmt.Sprintf(`
 selector: {matchLabels: %s}
 template:
-  metadata: {labels: %s, annotations: {%s: %s}}
+  metadata: {labels: %s, annotations: {%s: %s, %s}}
   spec: {automountServiceAccountToken: false, containers: [{name: app, image: %q}]}
-`, r.workloadSelector(), selector(r.id), ownerKey, r.id, r.image)
+`, r.workloadSelector(), selector(r.id), ownerKey, r.id, r.waitAnnotation(), r.image)
 	if r.kind != daemonSets {
 		spec += fmt.Sprintf("replicas: %d\n", r.replicas)
 	}
@@ -188,6 +190,9 @@ func (r *release) describe() string {
 	}
 	if r.budget {
 		text += ", a budget {app: w}"
+	}
+	if r.waits {
+		text += ", waiting for a Job that is then deleted"
 	}
 	if r.identity != declared {
 		text += ", named by " + string(r.identity)

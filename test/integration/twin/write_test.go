@@ -3,6 +3,7 @@
 package twin_test
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -74,6 +75,7 @@ func (g *game) apply(r *release, m manifest, existing sets.Set[collision]) (bool
 	}})
 	if done {
 		r.applied[m.ref] = m
+		err = cmp.Or(err, g.migrate(m))
 	}
 	return done, err
 }

@@ -1,0 +1,81 @@
+//go:build integration
+
+package twin_test
+
+import (
+	"slices"
+	"strings"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Some releases wait for a Job of each image, which runs once and is deleted. Whatever follows, their pods
+// must start as they do without berth, where the annotation means nothing.
+
+const waitKey = "berth.dev/wait-for"
+
+// migration is one Job's run for one stored workload. A workload that is created again needs another.
+type migration struct {
+	workload types.UID
+	target   string
+}
+
+func (r *release) waitAnnotation() string {
+	if !r.waits {
+		return ""
+	}
+	return waitKey + ": job/migrate-" + r.id + strings.TrimPrefix(r.image, "app:")
+}
+
+// isWaiting does the part of berth-wait.
+func isWaiting(pod *corev1.Pod) bool {
+	injected := slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == "berth-wait" })
+	return injected && pod.Annotations["berth.dev/wait-status"] != "pod "+string(pod.UID)+"\nready "+pod.Annotations[waitKey]
+}
+
+// migrate runs the Job that a manifest waits for, unless it has run before, as it has for a rollback.
+func (g *game) migrate(m manifest) error {
+	target, _, _ := unstructured.NestedString(m.object.Object, "spec", "template", "metadata", "annotations", waitKey)
+	if target == "" {
+		return nil
+	}
+	run := migration{stored(g.with.namespace, m.ref).GetUID(), target}
+	if g.migrated.Has(run) {
+		return nil
+	}
+	g.migrated.Insert(run)
+
+	berthUp.RLock()
+	defer berthUp.RUnlock()
+	name, jobs := strings.TrimPrefix(target, "job/"), cluster.Client.BatchV1().Jobs(g.with.namespace)
+	if _, err := jobs.Create(g.ctx, &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: batchv1.JobSpec{
+		Completions: new(int32(0)), // It completes with no pod, which the other twin would lack.
+		Template: corev1.PodTemplateSpec{Spec: corev1.PodSpec{
+			RestartPolicy: corev1.RestartPolicyNever, Containers: []corev1.Container{{Name: "migrate", Image: "migrate"}},
+		}},
+	}}, metav1.CreateOptions{}); err != nil {
+		return err
+	}
+	// Only what berth has stored by then outlasts its restart.
+	if err := g.await("the Job, and berth's note of it", func() bool { return g.isNoted(target) && g.stillFor() > 4*moment }); err != nil {
+		return err
+	}
+	return jobs.Delete(g.ctx, name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
+}
+
+func (g *game) isNoted(target string) bool {
+	for _, k := range []kind{replicaSets, deployments, statefulSets, daemonSets} {
+		for _, o := range list[metav1.Object](k, g.with.namespace) {
+			for key, value := range o.GetAnnotations() {
+				if strings.HasPrefix(key, "berth.dev/passed-") && strings.HasPrefix(value, target+" ") {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
