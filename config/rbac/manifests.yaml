@@ -57,7 +57,7 @@ rules:
   resources: [replicationcontrollers/status]
   verbs: [patch]
 - apiGroups: [apps]
-  resources: [replicasets/status, statefulsets/status, daemonsets/status]
+  resources: [deployments/status, replicasets/status, statefulsets/status, daemonsets/status]
   verbs: [patch]
 - apiGroups: [batch]
   resources: [jobs/status, cronjobs/status]

@@ -19,7 +19,7 @@ func waitsOfWrite(v index.View, w Write, p Policy) validate.Report {
 func standingWaits(ns namespace) []validate.Finding {
 	var found []validate.Finding
 	for _, e := range ns.entries {
-		if e.WaitFor != "" && ns.Root(e) == e {
+		if e.Owner == nil {
 			found = append(found, waitrule.Annotations(ns.Document(e.Ref), ns.policy.judging())...)
 		}
 	}

@@ -84,6 +84,8 @@ func (t *template) asked(was *template) Request {
 			if outer != "" && strings.TrimSpace(outer) != strings.TrimSpace(own) {
 				r.Overridden = append(r.Overridden, key)
 			}
+		case t.undone(key, was):
+			r.Values[key], r.copies[key] = own, own
 		case outer != "":
 			r.Values[key], r.copies[key] = outer, outer
 		case !blank(own) && !hadSource:
@@ -97,6 +99,12 @@ func (t *template) asked(was *template) Request {
 	r.Copied = r.copies[wait.ForAnnotation] != ""
 	r.podSpec = t.spec
 	return r
+}
+
+// undone spots "kubectl rollout undo" of a StatefulSet or DaemonSet, which brings back a template with its
+// copy and leaves the workload's annotation. To follow that would hold the old pods for the new revision's Job.
+func (t *template) undone(key string, was *template) bool {
+	return was != nil && t.copies[key] != "" && t.copies[key] != was.copies[key] && t.outer[key] == was.outer[key]
 }
 
 // OnWindows reports whether the pods run where berth-wait cannot. cluster may be nil.

@@ -49,7 +49,7 @@ func Patch(doc, stored *index.Document, o Options) []jsonpatch.Operation {
 		return nil
 	}
 	now := read(doc)
-	return now.patch(plan(now, read(stored), o))
+	return append(now.patch(plan(now, read(stored), o)), keepNotes(doc, stored)...)
 }
 
 // Concerns reports, without decoding, whether an object may have anything to do with waiting. doc may be nil.

@@ -218,6 +218,28 @@ func TestOnlyAPodThatIsRestartedAnywayWaitsWithoutALimit(t *testing.T) {
 	}
 }
 
+func TestAnUndoOfTheTemplateAloneBringsBackItsWait(t *testing.T) {
+	first := admit(t, parse(t, object("Rollout", forA, "", "")), nil, "v1")
+	manifest := edit(t, parse(t, object("Rollout", forB, "", "")), newImage)
+	second := admit(t, manifest, first, "v1")
+	undone := admit(t, edit(t, second, "[{op: replace, path: /spec/template, value: "+first.JSON("spec.template")+"}]"), second, "v1")
+	scaled := admit(t, edit(t, undone, "spec: {replicas: 2}"), undone, "v1")
+	if summary(undone) != waitsForA || summary(scaled) != waitsForA {
+		t.Errorf("after the undo it is %q, and then %q", summary(undone), summary(scaled))
+	}
+	if got := summary(admit(t, edit(t, scaled, newImage), scaled, "v1")); got != summary(second) {
+		t.Errorf("after the next upgrade it is %q", got)
+	}
+}
+
+func TestAReplacementKeepsTheNotes(t *testing.T) {
+	manifest := edit(t, parse(t, object("Rollout", "", forA, "")), "metadata: {annotations: null}")
+	stored := edit(t, admit(t, manifest, nil, "v1"), "metadata: {annotations: {berth.dev/passed-1: job/a}}")
+	if got := admit(t, manifest, stored, "v1"); !merge.Equal(got.Raw, stored.Raw) {
+		t.Errorf("got\n%s\nwant\n%s", got.Raw, stored.Raw)
+	}
+}
+
 func TestRevisionIsTheAuthorsTemplate(t *testing.T) {
 	manifest := parse(t, object("Deployment", forA, "", ""))
 	for change, want := range map[string]bool{

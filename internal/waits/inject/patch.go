@@ -9,6 +9,8 @@ import (
 
 	"github.com/tidwall/gjson"
 	"gomodules.xyz/jsonpatch/v2"
+
+	"github.com/berth-project/berth/pkg/index"
 )
 
 // patch returns the operations that give the template these parts. They leave no empty list or
@@ -22,6 +24,23 @@ func (t *template) patch(p parts) []jsonpatch.Operation {
 		t.inits.patch(t.pointer("spec.initContainers"), p.container),
 		t.volumes.patch(t.pointer("spec.volumes"), p.volume),
 	)
+}
+
+// keepNotes puts back the notes that a replacement drops, or the same manifest would change the object.
+func keepNotes(doc, stored *index.Document) (operations []jsonpatch.Operation) {
+	if stored == nil || !strings.Contains(stored.JSON("metadata.annotations"), NotePrefix) {
+		return nil
+	}
+	annotations := gjson.Parse(doc.JSON("metadata.annotations"))
+	for key, value := range gjson.Parse(stored.JSON("metadata.annotations")).ForEach {
+		if strings.HasPrefix(key.Str, NotePrefix) && !annotations.Get(gjson.Escape(key.Str)).Exists() {
+			operations = append(operations, add("/metadata/annotations/"+escaper.Replace(key.Str), value.Str))
+		}
+	}
+	if operations != nil && !annotations.IsObject() {
+		return slices.Insert(operations, 0, add("/metadata/annotations", map[string]string{}))
+	}
+	return operations
 }
 
 func (t *template) pointer(field string) string {

@@ -62,8 +62,8 @@ func readRevision(change kube.Change, labelKey string) *revision {
 		return nil
 	}
 	doc, err := index.Parse(change.Kind, change.Raw, labelKey)
-	if err != nil || !strings.Contains(doc.JSON(doc.Kind.PodPath("metadata.annotations")), wait.ForAnnotation) {
-		return nil // A workload that had the annotation before berth came does not wait yet.
+	if err != nil {
+		return nil
 	}
 	r := &revision{
 		Ref: change.Ref, uid: change.Object.UID, digest: inject.Revision(doc, labelKey), targets: targets,
@@ -76,7 +76,11 @@ func readRevision(change kube.Change, labelKey string) *revision {
 	count := func(field string) int64 { return status.Get(field).Int() }
 	observed := status.Get("observedGeneration").Raw == doc.JSON("metadata.generation")
 	switch change.Kind {
-	case index.Deployment, index.Rollout:
+	case index.Deployment:
+		// While it is paused, or its old pods have yet to stop, there is no ReplicaSet of this template to keep them.
+		recreating := doc.JSON("spec.strategy.type") == `"Recreate"` && doc.JSON("spec.replicas") != "0" && count("updatedReplicas") == 0
+		r.keepsNotes = recreating || doc.JSON("spec.paused") == "true"
+	case index.Rollout:
 		r.keepsNotes = false
 	case index.ReplicaSet:
 		r.running = doc.Owner != nil && count("readyReplicas") > 0 // Without one, its template may have been edited.

@@ -118,6 +118,24 @@ func TestARevisionThatRunsHasPassed(t *testing.T) {
 	}
 }
 
+func TestADeploymentKeepsNotesOnlyWhileItHasNoReplicaSetForThem(t *testing.T) {
+	web := waiter(index.Deployment, "web", "job/m")
+	recreated := web.Set("spec.strategy.type", "Recreate")
+	for want, objects := range [][]fixture.Object{
+		{web, withStatus(recreated, `"updatedReplicas": 1`)},
+		{web.Set("spec.paused", true), recreated},
+	} {
+		for _, object := range objects {
+			simulate(t, func(b *bench) {
+				defer b.lead()()
+				b.show(object)
+				b.runJob()
+				b.wantSaved(want)
+			})
+		}
+	}
+}
+
 func TestAPodIsNotTakenForOneOfAnotherTemplate(t *testing.T) {
 	simulate(t, func(b *bench) {
 		defer b.lead()()

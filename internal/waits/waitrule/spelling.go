@@ -9,6 +9,7 @@ import (
 	"github.com/agnivade/levenshtein"
 	"github.com/tidwall/gjson"
 
+	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/internal/waits/inject"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/release"
@@ -21,7 +22,7 @@ var (
 	authorsAnnotations = []string{
 		wait.ForAnnotation, wait.TimeoutAnnotation, wait.ConsulTokenAnnotation, release.Annotation, index.ShareWithAnnotation,
 	}
-	ownAnnotations = []string{index.AddedAnnotation, inject.CopiedAnnotation, wait.StatusAnnotation}
+	ownAnnotations = []string{index.AddedAnnotation, inject.CopiedAnnotation, wait.StatusAnnotation, facts.PutBackAnnotation}
 )
 
 // unknownAnnotations warns of each annotation under berth.dev/ that means nothing, on an object or its templates.

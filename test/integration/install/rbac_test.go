@@ -45,7 +45,7 @@ func TestRolesHaveNoWildcardAndNoSecrets(t *testing.T) {
 		}
 		slices.Sort(writes)
 		if want := []string{
-			"cronjobs/status", "daemonsets/status", "events", "jobs/status", "leases", "poddisruptionbudgets", "pods/status",
+			"cronjobs/status", "daemonsets/status", "deployments/status", "events", "jobs/status", "leases", "poddisruptionbudgets", "pods/status",
 			"replicasets/status", "replicationcontrollers/status", "reports", "services", "statefulsets/status",
 		}; !slices.Equal(slices.Compact(writes), want) {
 			t.Errorf("with %s berth may write %v, want %v", values, writes, want)

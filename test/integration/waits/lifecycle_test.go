@@ -54,6 +54,8 @@ spec: {schedule: "@daily", suspend: true, jobTemplate: {spec: {template: {metada
 		return nil
 	})
 	ns.Kubectl("diff", "--server-side", "--filename=-").Stdin(manifests).Must(t)
+	wantText(t, ns.Kubectl("replace", "--dry-run=server", "--output=yaml", "--filename=-").Stdin(workload("StatefulSet", "db", waits, appSpec)).Must(t).Stdout,
+		"berth.dev/passed-")
 	check(t, berth.Stop())
 	check(t, berth.Restart(t.Context()))
 
@@ -66,7 +68,7 @@ spec: {schedule: "@daily", suspend: true, jobTemplate: {spec: {template: {metada
 	started(t, ns, "report")
 
 	restored := cluster.Namespace(t)
-	restore(t, ns, restored, "replicasets,statefulsets,daemonsets,deployments")
+	restore(t, ns, restored, "pods,replicasets,statefulsets,daemonsets,deployments")
 	ns.Kubectl("rollout", "restart", "deployment/web", "statefulset/db", "daemonset/agent").Must(t)
 	for _, app := range []string{"web", "db", "agent"} {
 		started(t, restored, app)
