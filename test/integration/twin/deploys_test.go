@@ -19,7 +19,7 @@ func (g *game) install(r *release, _ int) error {
 		r.formerNames = append(r.formerNames, r.name)
 		r.name, g.freeNames = g.freeNames[0], g.freeNames[1:]
 	}
-	r.waits = r.migrates && g.mode != "off"
+	r.waits = r.id == "b" && g.mode != "off"
 	return g.deploy(r, r.describe())
 }
 

@@ -49,9 +49,6 @@ var randomHistory = rapid.Custom(func(t *rapid.T) history {
 		}
 		h.moves = append(h.moves, move{step: pick(t, bag...), release: current, choice: uniform(t, 60)})
 	}
-	for i := range h.releases {
-		h.releases[i].migrates = oneIn(t, 2)
-	}
 	return h
 })
 

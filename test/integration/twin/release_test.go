@@ -77,8 +77,8 @@ type release struct {
 	handedOver  bool
 	identity    identity
 	values
-	// migrates is set if its pods are to wait for a Job, and waits if they do: it was installed under berth.
-	migrates, waits bool
+	// waits is set if its pods wait for a Job.
+	waits bool
 
 	// past holds the values before each upgrade, for a rollback.
 	past []values

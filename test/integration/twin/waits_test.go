@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Some releases wait for a Job of each image, which runs once and is deleted. Whatever follows, their pods
-// must start as they do without berth, where the annotation means nothing.
+// The second release, if it is installed under berth, waits for a Job of each image, which runs once and is
+// deleted. Whatever follows, its pods must start as they do without berth, where the annotation means nothing.
 
 const waitKey = "berth.dev/wait-for"
 
