@@ -46,7 +46,7 @@ func TestReleaseRequired(t *testing.T) {
 			updated, _ := engine.Admit(v, engine.Write{New: doc, Stored: doc, Stage: engine.Validating}, p)
 			want("create", created.Report, c.create)
 			want("update", updated.Report, c.update)
-			want("inspection", engine.Inspect(v, engine.Scope{}, p).Report, c.create)
+			want("inspection", engine.Inspect(v, engine.Scope{Document: func(index.Ref) *index.Document { return doc }}, p).Report, c.create)
 		})
 	}
 }

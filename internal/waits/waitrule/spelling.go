@@ -20,9 +20,10 @@ import (
 var (
 	// authorsAnnotations are those that an author may write, and ownAnnotations those that berth does.
 	authorsAnnotations = []string{
-		wait.ForAnnotation, wait.TimeoutAnnotation, wait.ConsulTokenAnnotation, release.Annotation, index.ShareWithAnnotation,
+		wait.ForAnnotation, wait.TimeoutAnnotation, wait.ConsulTokenAnnotation, release.Annotation, index.ShareWithAnnotation, facts.WaiveAnnotation,
 	}
 	ownAnnotations = []string{index.AddedAnnotation, inject.CopiedAnnotation, wait.StatusAnnotation, facts.PutBackAnnotation}
+	ofNamespaces   = map[string]string{validate.ModeLabel: "a label", facts.RulesAnnotation: "an annotation"}
 )
 
 // unknownAnnotations warns of each annotation under berth.dev/ that means nothing, on an object or its templates.
@@ -45,8 +46,8 @@ func (j *judge) unknownAnnotations(doc *index.Document) {
 	}
 	for _, key := range unknown {
 		key = key[:min(len(key), 100)]
-		if key == validate.ModeLabel {
-			j.report(RuleAnnotation, false, index.NewEntry(doc.Object), nil, "has the annotation %q, which counts only as a label of its Namespace.", key)
+		if as := ofNamespaces[key]; as != "" {
+			j.report(RuleAnnotation, false, index.NewEntry(doc.Object), nil, "has the annotation %q, which counts only as %s of its Namespace.", key, as)
 			continue
 		}
 		nearest := slices.MinFunc(authorsAnnotations, func(a, b string) int {
