@@ -115,7 +115,7 @@ func newServer(o Options) (*server, error) {
 			Touch: s.feed.Touch, Label: s.feed.Label, Events: core,
 		},
 	}
-	verdicts, err := verdict.New(config, ix, o.Namespaces)
+	verdicts, err := verdict.New(config, ix, o.Namespaces, s.feed.Synced)
 	if err != nil {
 		return nil, err
 	}

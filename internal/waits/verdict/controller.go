@@ -31,6 +31,7 @@ const workers = 8
 type Controller struct {
 	index    *index.Index
 	confined []string
+	synced   func(namespace string) error
 	core     coreclient.CoreV1Interface
 	patch    patchFunc
 	follow   followFunc
@@ -46,8 +47,8 @@ type Controller struct {
 }
 
 // New returns a controller for what a feed puts in ix. confined lists the only namespaces that berth
-// may read, and is empty if it may read all.
-func New(config *rest.Config, ix *index.Index, confined []string) (*Controller, error) {
+// may read, and is empty if it may read all. synced returns an error until ix has all of a namespace.
+func New(config *rest.Config, ix *index.Index, confined []string, synced func(string) error) (*Controller, error) {
 	// The workers and the limits on watches bound the load. A client-side rate would only delay verdicts.
 	config = rest.CopyConfig(config)
 	config.QPS, config.RateLimiter = -1, nil
@@ -60,7 +61,9 @@ func New(config *rest.Config, ix *index.Index, confined []string) (*Controller, 
 	if err != nil {
 		return nil, fmt.Errorf("making the clients for awaited objects: %w", err)
 	}
-	return newController(ix, confined, core, statusPatcher(reader.dynamic), reader.follow), nil
+	c := newController(ix, confined, core, statusPatcher(reader.dynamic), reader.follow)
+	c.synced = synced
+	return c, nil
 }
 
 func newController(ix *index.Index, confined []string, core coreclient.CoreV1Interface, patch patchFunc, follow followFunc) *Controller {
@@ -101,8 +104,7 @@ func (c *Controller) Waiting() int {
 	return n
 }
 
-// Run writes verdicts until ctx ends, and may then be called again. Only the leader may call it, and
-// only once the feed has synced: part of a release could otherwise pass for the whole.
+// Run writes verdicts until ctx ends, and may then be called again. Only the leader may call it.
 func (c *Controller) Run(ctx context.Context) error {
 	broadcaster := record.NewBroadcaster(record.WithContext(ctx))
 	defer broadcaster.Shutdown()

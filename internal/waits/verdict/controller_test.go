@@ -29,6 +29,7 @@ type bench struct {
 	t        *testing.T
 	open     atomic.Int64 // watches
 	down     atomic.Bool
+	unsynced atomic.Bool
 	verdicts sync.Map // by Pod name
 
 	mu       sync.Mutex
@@ -47,6 +48,12 @@ func simulate(t *testing.T, test func(b *bench)) {
 				w.reset(ready, map[string]*item{})
 				<-ctx.Done()
 			})
+		b.synced = func(string) error {
+			if b.unsynced.Load() {
+				return errors.New("the namespace has not synced")
+			}
+			return nil
+		}
 		test(b)
 	})
 }
@@ -253,5 +260,17 @@ func TestWatchesAreBounded(t *testing.T) {
 		}
 		time.Sleep(2 * time.Second)
 		b.want("web", "widgets.example.com/w: it does not exist")
+	})
+}
+
+func TestNoVerdictIsGivenInANamespaceThatHasNotSynced(t *testing.T) {
+	simulate(t, func(b *bench) {
+		b.unsynced.Store(true)
+		defer b.lead()()
+		b.put(index.Pod, "shop", "p", podJSON("1", "", "deployment/db"))
+		b.want("p", "<nil>")
+		b.unsynced.Store(false)
+		time.Sleep(time.Second)
+		b.want("p", "it does not exist")
 	})
 }

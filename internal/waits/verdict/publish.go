@@ -29,6 +29,10 @@ func (c *Controller) reconcile(ctx context.Context, key index.Ref, events record
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	// Part of a release could otherwise pass for the whole.
+	if err := c.synced(key.Namespace); err != nil {
+		return err
+	}
 	if key.Kind != index.Pod {
 		return c.save(ctx, key)
 	}
