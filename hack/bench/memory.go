@@ -57,7 +57,13 @@ func (r *rig) worstMemory(ctx context.Context) error {
 	}
 	pods := releases * podsPerRelease
 	if err := r.withReplica(ctx, s.deployments(oldRevisions, nil), func(berth *testcluster.Berth) error {
-		return peak(fmt.Sprintf("%d Pods, and %d old ReplicaSets for each Deployment", pods, oldRevisions), berth)
+		if err := peak(fmt.Sprintf("%d Pods, and %d old ReplicaSets for each Deployment", pods, oldRevisions), berth); err != nil {
+			return err
+		}
+		if err := r.burst(ctx, berth); err != nil {
+			return err
+		}
+		return peak(fmt.Sprintf("The same replica, after %d updates at once of a 50 KB Deployment with waits", r.count(burstSize)), berth)
 	}); err != nil {
 		return err
 	}
@@ -70,13 +76,7 @@ func (r *rig) worstMemory(ctx context.Context) error {
 		if err := r.awaitVerdicts(ctx); err != nil {
 			return err
 		}
-		if err := peak(fmt.Sprintf("A cold start with %d Pods, and a waiting one in each of %d namespaces", pods, len(waiting)), berth); err != nil {
-			return err
-		}
-		if err := r.burst(ctx, berth); err != nil {
-			return err
-		}
-		return peak(fmt.Sprintf("The same replica, after %d updates at once of a 50 KB Deployment with waits", r.count(burstSize)), berth)
+		return peak(fmt.Sprintf("A cold start with %d Pods, and a waiting one in each of %d namespaces", pods, len(waiting)), berth)
 	})
 }
 

@@ -11,11 +11,11 @@ const (
 	// smallReview is more than the update of a usual workload takes.
 	smallReview = 32 << 10
 	// reviewBudget is the size of all the larger reviews that are read at once.
-	reviewBudget = 4 << 20
+	reviewBudget = 512 << 10
 )
 
 // inTurns makes large reviews wait, unread, while others use up the budget. A
-// review takes several times its size in memory, and a burst of them would get
+// review takes ten times its size in memory, and a burst of them would get
 // berth killed. Small ones never wait, so a slow sender cannot hold them up.
 func inTurns(next http.Handler) http.Handler {
 	budget := semaphore.NewWeighted(reviewBudget)

@@ -12,7 +12,7 @@ import (
 func TestLargeReviewsTakeTurnsAndSmallOnesDoNot(t *testing.T) {
 	for _, c := range []struct{ size, atOnce, served int64 }{
 		{20 << 10, 500, 500},
-		{128 << 10, 32, 500},
+		{40 << 10, 12, 500},
 		{7 << 20, 1, 43}, // The API server has given up on the rest.
 		{-1, 1, 43},
 	} {
