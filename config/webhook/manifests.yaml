@@ -95,6 +95,38 @@ webhooks:
   - name: new-and-waiting-or-bare-and-new-or-relabelled
     expression: |-
       oldObject == null ? object.metadata.?annotations[?'berth.dev/wait-for'].hasValue() || !object.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false)) : object.metadata.?labels != oldObject.metadata.?labels && !has(oldObject.metadata.deletionTimestamp) && ![object, oldObject].exists(p, p.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false)))
+- name: rollouts.mutate.berth.dev
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service:
+      name: berth
+      namespace: "berth-system"
+      path: /mutate
+      port: 443
+  failurePolicy: Ignore
+  matchPolicy: Equivalent
+  reinvocationPolicy: IfNeeded
+  sideEffects: None
+  timeoutSeconds: 10
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values: ["kube-system","cert-manager","berth-system"]
+    - key: berth.dev/mode
+      operator: NotIn
+      values: ["off","warn"]
+  objectSelector: {"matchExpressions":[{"key":"rollouts-pod-template-hash","operator":"Exists"}]}
+  rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: ["pods"]
+    operations: [CREATE, UPDATE]
+    scope: Namespaced
+  matchConditions:
+  - name: new-and-not-waiting
+    expression: |-
+      oldObject == null && !object.metadata.?annotations[?'berth.dev/wait-for'].hasValue()
 - name: labelled.warn.mutate.berth.dev
   admissionReviewVersions: [v1]
   clientConfig:
@@ -240,6 +272,38 @@ webhooks:
   - name: new-and-waiting-or-bare-and-new-or-relabelled
     expression: |-
       oldObject == null ? object.metadata.?annotations[?'berth.dev/wait-for'].hasValue() || !object.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false)) : object.metadata.?labels != oldObject.metadata.?labels && !has(oldObject.metadata.deletionTimestamp) && ![object, oldObject].exists(p, p.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false)))
+- name: rollouts.warn.mutate.berth.dev
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service:
+      name: berth
+      namespace: "berth-system"
+      path: /mutate
+      port: 443
+  failurePolicy: Ignore
+  matchPolicy: Equivalent
+  reinvocationPolicy: IfNeeded
+  sideEffects: None
+  timeoutSeconds: 10
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values: ["kube-system","cert-manager","berth-system"]
+    - key: berth.dev/mode
+      operator: In
+      values: ["warn"]
+  objectSelector: {"matchExpressions":[{"key":"rollouts-pod-template-hash","operator":"Exists"}]}
+  rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: ["pods"]
+    operations: [CREATE, UPDATE]
+    scope: Namespaced
+  matchConditions:
+  - name: new-and-not-waiting
+    expression: |-
+      oldObject == null && !object.metadata.?annotations[?'berth.dev/wait-for'].hasValue()
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration

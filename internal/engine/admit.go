@@ -114,7 +114,7 @@ func joined(v index.View, doc *index.Document) *index.Document {
 // change injects first, because a new wait is a change to the template, which may then be
 // stamped, and putting back a stored wait is not.
 func (verdict *Verdict) change(v index.View, w Write, p Policy) error {
-	injected, err := verdict.inject(w, p)
+	injected, err := verdict.inject(v, w, p)
 	if err != nil {
 		return fmt.Errorf("berth cannot add the waits of %s: %w", w.New.Ref, err)
 	}

@@ -14,13 +14,18 @@ import (
 )
 
 // inject adds the operations for the write's waits, and returns the object with them applied.
-func (verdict *Verdict) inject(w Write, p Policy) (*index.Document, error) {
+func (verdict *Verdict) inject(v index.View, w Write, p Policy) (*index.Document, error) {
 	// Terraform would undo the change. The Pods of its workloads are injected instead.
 	if p.Wait.Image == "" || facts.Of(w.New).Compared {
 		return w.New, nil
 	}
 	p.Wait.LabelKey = p.LabelKey
-	verdict.Patch = inject.Patch(w.New, w.Stored, p.Wait)
+	inherited := rolloutsWait(v, w)
+	asking, err := patched(w.New, inherited, p)
+	if err != nil {
+		return nil, err
+	}
+	verdict.Patch = append(inherited, inject.Patch(asking, w.Stored, p.Wait)...)
 	doc, err := patched(w.New, verdict.Patch, p)
 	switch {
 	case err != nil, len(verdict.Patch) == 0:

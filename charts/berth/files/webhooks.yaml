@@ -4,7 +4,8 @@
 # (adopting and orphaning included), deletions, and the API server's own Service.
 #
 # To evaluate an entry's conditions the API server copies the whole object, twice for an update, and
-# that costs more than the conditions do. So no resource is in two entries.
+# that costs more than the conditions do. So no resource is in two entries, unless an
+# objectSelector, which is tested first, keeps nearly all objects out of one.
 objects:
   resources:
   - {group: "", version: v1, names: [services, replicationcontrollers]}
@@ -35,3 +36,13 @@ pods:
       !object.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false))
       : object.metadata.?labels != oldObject.metadata.?labels && !has(oldObject.metadata.deletionTimestamp) &&
       ![object, oldObject].exists(p, p.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false)))
+# An Argo Rollout with workloadRef has no template to carry its wait, so its Pods get it. This entry
+# always fails open: most Rollouts wait for nothing, and their pods must not need berth.
+rollouts:
+  mutateOnly: true
+  objectSelector: {matchExpressions: [{key: rollouts-pod-template-hash, operator: Exists}]}
+  resources:
+  - {group: "", version: v1, names: [pods]}
+  conditions:
+  - name: new-and-not-waiting
+    expression: oldObject == null && !object.metadata.?annotations[?'berth.dev/wait-for'].hasValue()

@@ -37,6 +37,7 @@ default mode. A confined berth cannot read the label, and only "off" works.
   {{- end }}
   {{- $webhooks = append $webhooks (dict "name" "objects" "entry" $entries.objects "modes" $strict "failure" $failure "only" $only) }}
   {{- $webhooks = append $webhooks (dict "name" "pods" "entry" $entries.pods "modes" $strict "failure" $failure "only" list) }}
+  {{- $webhooks = append $webhooks (dict "name" "rollouts" "entry" $entries.rollouts "modes" $strict "failure" "Ignore" "only" list) }}
 {{- end }}
 {{- if $warn }}
   {{- /* Routine updates do reach berth here: their warnings are what the mode is for. */}}
@@ -50,6 +51,7 @@ default mode. A confined berth cannot read the label, and only "off" works.
   {{- end }}
   {{- $webhooks = append $webhooks (dict "name" "objects.warn" "entry" $entries.objects "modes" $warn "failure" "Ignore" "only" $only) }}
   {{- $webhooks = append $webhooks (dict "name" "pods.warn" "entry" $entries.pods "modes" $warn "failure" "Ignore" "only" list) }}
+  {{- $webhooks = append $webhooks (dict "name" "rollouts.warn" "entry" $entries.rollouts "modes" $warn "failure" "Ignore" "only" list) }}
 {{- end }}
 
 {{- if $keeper }}
@@ -71,6 +73,7 @@ metadata:
   {{- end }}
 webhooks:
 {{- range $webhooks }}
+{{- if or $mutates (not .entry.mutateOnly) }}
 - name: {{ .name }}.{{ $route }}.berth.dev
   admissionReviewVersions: [v1]
   clientConfig:
@@ -100,6 +103,9 @@ webhooks:
     - key: berth.dev/mode
       operator: {{ .modes.operator }}
       values: {{ toJson .modes.values }}
+  {{- with .entry.objectSelector }}
+  objectSelector: {{ toJson . }}
+  {{- end }}
   rules:
   {{- range .entry.resources }}
   {{- if not (and $mutates .neverMutated) }}
@@ -116,6 +122,7 @@ webhooks:
     expression: |-
       {{- .expression | nindent 6 }}
   {{- end }}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- end }}

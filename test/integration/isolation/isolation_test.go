@@ -198,8 +198,13 @@ func TestRolloutsAndFieldsThatBerthDoesNotKnow(t *testing.T) {
 	for _, name := range []string{"left", "right"} {
 		s.apply(fixture.Service(name, "app=ref"), fixture.Deployment(name, "app=ref").Replicas(0),
 			fixture.New(index.Rollout, name, "app=ref").Of(name).Set("spec.template", nil).
-				Set("spec.workloadRef", map[string]string{"apiVersion": "apps/v1", "kind": "Deployment", "name": name}))
+				Set("spec.workloadRef", map[string]string{"apiVersion": "apps/v1", "kind": "Deployment", "name": name}).
+				Annotated("berth.dev/wait-for", "tcp://"+name+":1"))
 		s.is("service/"+name, narrowing, name)
 		s.is("deployment/"+name, stamp, name)
+		s.apply(fixture.New(index.ReplicaSet, name+"-1", "app=ref,rollouts-pod-template-hash=1,instance="+name).
+			ControlledBy("argoproj.io/v1alpha1", "Rollout", name, s.get("rollout/"+name, "{.metadata.uid}")))
+		s.serves(name, name+"-1-")
+		s.contains(s.get("pod/"+s.Endpoints(name)[0], "{.spec.initContainers[0].args}"), "tcp://"+name+":1")
 	}
 }
