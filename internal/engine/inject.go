@@ -3,6 +3,7 @@ package engine
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	apply "github.com/evanphx/json-patch/v5"
 	"gomodules.xyz/jsonpatch/v2"
@@ -25,7 +26,7 @@ func (verdict *Verdict) inject(v index.View, w Write, p Policy) (*index.Document
 	if err != nil {
 		return nil, err
 	}
-	verdict.Patch = append(inherited, inject.Patch(asking, w.Stored, p.Wait)...)
+	verdict.Patch = slices.Concat(inherited, inject.Patch(asking, w.Stored, p.Wait))
 	doc, err := patched(w.New, verdict.Patch, p)
 	switch {
 	case err != nil, len(verdict.Patch) == 0:

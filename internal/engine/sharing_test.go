@@ -36,12 +36,12 @@ func TestAShareWithListMayNotGrowPastTheLimit(t *testing.T) {
 		"growing":        {engine.Write{New: sharingBytes(2049), Stored: sharingBytes(10)}, "enforce: " + text},
 		"stored already": {engine.Write{New: sharingBytes(2049), Stored: sharingBytes(2049)}, "warn: " + text},
 	} {
-		var got string
+		var got strings.Builder
 		for _, f := range admitShared(t, fixture.Index(), c.write).Findings {
-			got += fmt.Sprint(f.Level, ": ", f.Message)
+			fmt.Fprint(&got, f.Level, ": ", f.Message)
 		}
-		if got != c.want {
-			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		if got.String() != c.want {
+			t.Errorf("%s: got %q, want %q", name, got.String(), c.want)
 		}
 	}
 }

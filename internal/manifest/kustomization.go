@@ -60,10 +60,10 @@ func parseKustomization(data []byte) (*kustomization, error) {
 // uses returns the files and folders that it names, relative to its own.
 func (k *kustomization) uses() []string {
 	paths := slices.Concat(k.Resources, k.Components, k.Generators, k.Transformers, k.Validators)
-	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) {
+	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) { //nolint:staticcheck // Repositories still use it.
 		paths = append(paths, patch.Path)
 	}
-	for _, patch := range k.PatchesStrategicMerge {
+	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // Repositories still use it.
 		paths = append(paths, string(patch))
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })

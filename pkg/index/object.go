@@ -58,11 +58,11 @@ type Object struct {
 	Mark string
 
 	Traits
-	objectFacts
-	shares *shareList
+	objectFacts //nolint:unused // facts.Of opens it.
+	shares      *shareList
 }
 
-type objectFacts = facts.ObjectSlot
+type objectFacts = facts.ObjectSlot //nolint:unused // See Object.
 
 // Traits are the comparable fields of an Object.
 type Traits struct {

@@ -3,7 +3,7 @@
 // the two slots below under unexported names, and only this package can open them.
 package facts
 
-// TwinMark, in an object's name, opens a suffix that keeps it apart from a manifest of the same
+// TwinMark opens a suffix of an object's name that keeps it apart from a manifest of the same
 // name. Nothing that users read shows the suffix.
 const TwinMark = "\x00"
 

@@ -144,9 +144,11 @@ func TestAsWrittenTheCollisionsAreTheRecordedOnes(t *testing.T) {
 		}
 		var got, want []string
 		ix.Read(fixture.Namespace, func(v index.View) {
-			for _, f := range validate.Audit(v, validate.Policy{Mode: validate.ModeValidate}) {
-				if f.Selector.Release != "bravo" {
-					got = append(got, fmt.Sprintf("%s/%s > %s/%s", f.Selector.Kind, f.Selector.Name, f.Pods.Kind, f.Pods.Name))
+			for e := range v.All() {
+				for _, f := range validate.Standing(v, e, validate.Policy{Mode: validate.ModeValidate}) {
+					if f.Selector.Release != "bravo" {
+						got = append(got, fmt.Sprintf("%s/%s > %s/%s", f.Selector.Kind, f.Selector.Name, f.Pods.Kind, f.Pods.Name))
+					}
 				}
 			}
 		})

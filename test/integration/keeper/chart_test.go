@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/berth-project/berth/internal/testing/fixture"
@@ -49,11 +50,11 @@ func TestKustomizeInstallsTheKeeper(t *testing.T) {
 	dir := t.TempDir()
 	check(t, os.CopyFS(filepath.Join(dir, "config"), os.DirFS(testcluster.Path("config"))))
 	check(t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), append([]byte("resources: [config/keeper]\n"), patch[1]...), 0o600))
-	var keeper string
+	var keeper []string
 	for _, document := range regexp.MustCompile(`(?m)^---$`).Split(cluster.Kubectl("kustomize", dir).Must(t).Stdout, -1) {
 		if regexp.MustCompile(`(?m)^kind: MutatingAdmissionPolicy`).MatchString(document) {
-			keeper += "\n---" + document
+			keeper = append(keeper, document)
 		}
 	}
-	cluster.Kubectl("apply", "--server-side", "--dry-run=server", "--filename=-").Stdin(keeper).Must(t)
+	cluster.Kubectl("apply", "--server-side", "--dry-run=server", "--filename=-").Stdin(strings.Join(keeper, "\n---")).Must(t)
 }

@@ -5,6 +5,7 @@ package keeper
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 

@@ -31,7 +31,7 @@ const (
 )
 
 // breach is a broken promise.
-type breach struct { //nolint:errname // It is the test's finding, and an error only to end the step.
+type breach struct {
 	fault  fault
 	detail string
 }
