@@ -21,11 +21,12 @@ sandbox: bin/webhook bin/demo ## Keep that control plane up, with berth, to try 
 	@hack/tools.sh $(DEMO_TOOLS)
 	@bin/demo -sandbox
 
-# One package at a time, since each starts a control plane. Go's test cache cannot
+# One package at a time, since each starts a control plane. Its tests mostly wait, so four
+# run at once. Go's test cache cannot
 # see that the server or a tool changed, hence -count=1.
 test: tools bin/webhook ## Run the unit tests, then the integration tests.
 	go test -race ./...
-	go test -tags integration -p 1 -count=1 -timeout 30m ./test/integration/...
+	go test -tags integration -p 1 -parallel 4 -count=1 -timeout 30m ./test/integration/...
 	BERTH_KEEPER=1 go test -tags integration -count=1 ./test/integration/twin
 
 SEED ?= 1

@@ -92,7 +92,8 @@ webhooks:
                   ? !has(oldObject.spec.selector) || request.resource.resource in ['jobs', 'replicasets', 'replicationcontrollers'] ||
                     dyn(oldObject.?status.?observedGeneration.orValue(0)) in [dyn(oldObject.metadata.generation), dyn(string(oldObject.metadata.generation))] &&
                     oldObject.status.?updatedReplicas.orValue(0) == oldObject.status.?replicas.orValue(0) &&
-                    oldObject.status.?updatedNumberScheduled.orValue(0) == oldObject.status.?currentNumberScheduled.orValue(0)
+                    oldObject.status.?updatedNumberScheduled.orValue(0) == oldObject.status.?currentNumberScheduled.orValue(0) &&
+                    oldObject.status.?conditions.orValue([]).all(c, c.type != 'Progressing' || c.?reason.orValue('') == 'NewReplicaSetAvailable')
                   : !object.metadata.?annotations.orValue({}).exists(k, k == 'berth.dev/release' || k in ['meta.helm.sh/release-name', 'argocd.argoproj.io/tracking-id', 'helm.sh/hook', 'argocd.argoproj.io/hook']) &&
                     !object.metadata.?labels.orValue({}).exists(k, k in ['app.kubernetes.io/instance', 'app.kubernetes.io/managed-by', 'release', 'heritage', 'kustomize.toolkit.fluxcd.io/name', 'applyset.kubernetes.io/part-of']))) ||
               now == was)))))
@@ -373,7 +374,8 @@ webhooks:
                   ? !has(oldObject.spec.selector) || request.resource.resource in ['jobs', 'replicasets', 'replicationcontrollers'] ||
                     dyn(oldObject.?status.?observedGeneration.orValue(0)) in [dyn(oldObject.metadata.generation), dyn(string(oldObject.metadata.generation))] &&
                     oldObject.status.?updatedReplicas.orValue(0) == oldObject.status.?replicas.orValue(0) &&
-                    oldObject.status.?updatedNumberScheduled.orValue(0) == oldObject.status.?currentNumberScheduled.orValue(0)
+                    oldObject.status.?updatedNumberScheduled.orValue(0) == oldObject.status.?currentNumberScheduled.orValue(0) &&
+                    oldObject.status.?conditions.orValue([]).all(c, c.type != 'Progressing' || c.?reason.orValue('') == 'NewReplicaSetAvailable')
                   : !object.metadata.?annotations.orValue({}).exists(k, k == 'berth.dev/release' || k in ['meta.helm.sh/release-name', 'argocd.argoproj.io/tracking-id', 'helm.sh/hook', 'argocd.argoproj.io/hook']) &&
                     !object.metadata.?labels.orValue({}).exists(k, k in ['app.kubernetes.io/instance', 'app.kubernetes.io/managed-by', 'release', 'heritage', 'kustomize.toolkit.fluxcd.io/name', 'applyset.kubernetes.io/part-of']))) ||
               now == was)))))

@@ -47,7 +47,8 @@ object.?spec.?selector == oldObject.?spec.?selector &&
             ? !has(oldObject.spec.selector) || request.resource.resource in ['jobs', 'replicasets', 'replicationcontrollers'] ||
               dyn(oldObject.?status.?observedGeneration.orValue(0)) in [dyn(oldObject.metadata.generation), dyn(string(oldObject.metadata.generation))] &&
               oldObject.status.?updatedReplicas.orValue(0) == oldObject.status.?replicas.orValue(0) &&
-              oldObject.status.?updatedNumberScheduled.orValue(0) == oldObject.status.?currentNumberScheduled.orValue(0)
+              oldObject.status.?updatedNumberScheduled.orValue(0) == oldObject.status.?currentNumberScheduled.orValue(0) &&
+              oldObject.status.?conditions.orValue([]).all(c, c.type != 'Progressing' || c.?reason.orValue('') == 'NewReplicaSetAvailable')
             {{- /* A changed template is berth's chance to stamp it, unless nothing names a release. */}}
             : !object.metadata.?annotations.orValue({}).exists(k, k == 'berth.dev/release' || k in {{ $annotations }}) &&
               !object.metadata.?labels.orValue({}).exists(k, k in {{ $labels }}))) ||

@@ -16,11 +16,21 @@ import (
 // labels with these keys. A custom resource keeps the spelling of whoever wrote it last, so 0.5
 // CPUs are 500m here and an empty field is an absent one, as they are to its controller.
 func Differ(a, b string, ignoredLabels ...string) bool {
+	return DifferApartFrom(a, b, func(*corev1.PodTemplateSpec) {}, ignoredLabels...)
+}
+
+// DifferApartFrom is Differ after strip has taken out of each template what must not count.
+func DifferApartFrom(a, b string, strip func(*corev1.PodTemplateSpec), ignoredLabels ...string) bool {
 	if a == b {
 		return false
 	}
 	first, second := decode(a, ignoredLabels), decode(b, ignoredLabels)
-	return first != nil && second != nil && !equality.Semantic.DeepEqual(first, second)
+	if first == nil || second == nil {
+		return false
+	}
+	strip(first)
+	strip(second)
+	return !equality.Semantic.DeepEqual(first, second)
 }
 
 // Applying reports whether applying a manifest's template is sure to change the live one. What

@@ -83,10 +83,12 @@ func plan(now, was *template, o Options) parts {
 		return parts{now.copies, now.inits.own, now.volumes.own}
 	}
 	if was != nil {
-		unchanged := maps.Equal(asked.Values, was.asked(nil).Values) && now.sameAs(was, cmp.Or(o.LabelKey, index.DefaultLabelKey))
+		if frozen || Immutable(was.doc) {
+			return now.restore(was)
+		}
 		// Two fitting containers can differ by an edit or a rollback, which is the author's to make.
 		bothFit := now.fits(now.inits.own, want) && now.fits(was.inits.own, want)
-		if quiet := unchanged && !bothFit; quiet || frozen || Immutable(was.doc) {
+		if !bothFit && maps.Equal(asked.Values, was.asked(nil).Values) && now.sameAs(was, cmp.Or(o.LabelKey, index.DefaultLabelKey)) {
 			return now.restore(was)
 		}
 	}

@@ -40,7 +40,9 @@ func Revision(doc *index.Document, labelKey string) [sha256.Size]byte {
 	for _, other := range slices.Concat(t.inits.others, t.volumes.others) {
 		write("", other.Raw)
 	}
-	fields := t.restOfSpec()
+	fields := t.spec.Map()
+	delete(fields, "initContainers")
+	delete(fields, "volumes")
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		write(key, fields[key].Raw)
 	}

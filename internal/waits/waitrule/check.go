@@ -105,10 +105,18 @@ func (j *judge) waiter(doc, stored *index.Document) {
 }
 
 // report adds a finding whose message opens with the object that waits.
-func (j *judge) report(rule validate.Rule, refusable bool, waiter *index.Entry, witness *index.Witness, format string, args ...any) {
+func (j *judge) report(rule validate.Rule, refusable bool, waiter *index.Entry, witness *index.Witness, fixes []validate.Fix, format string, args ...any) {
 	if level := j.policy.Level(rule, refusable); level != validate.Off {
-		f := validate.NewFinding(rule, level, nil, waiter, waiter.String()+" "+fmt.Sprintf(format, args...))
+		f := validate.NewFinding(rule, level, nil, waiter, waiter.String()+" "+fmt.Sprintf(format, args...), fixes...)
 		f.Witness = witness
 		j.findings = append(j.findings, f)
 	}
+}
+
+// fix returns a fix for each of the clauses.
+func fix(clauses ...string) (fixes []validate.Fix) {
+	for _, text := range clauses {
+		fixes = append(fixes, validate.Fix{Text: text})
+	}
+	return fixes
 }

@@ -148,8 +148,8 @@ func (j *judge) reportCycle(path []step, refusable bool, unless string) {
 
 	if len(path) == 1 {
 		why := map[wait.Kind]string{wait.Service: "which only it serves", wait.Release: "which it is part of"}[first.target.Kind]
-		j.report(RuleCycle, refusable, first.waiter, witness,
-			"waits for %s, %s, so its pods could never start. Remove that target from %s.", first.target, cmp.Or(why, "which is itself"), wait.ForAnnotation)
+		j.report(RuleCycle, refusable, first.waiter, witness, fix("remove that target from "+wait.ForAnnotation),
+			"waits for %s, %s, so its pods could never start.", first.target, cmp.Or(why, "which is itself"))
 		return
 	}
 	const most = 12
@@ -164,6 +164,6 @@ func (j *judge) reportCycle(path []step, refusable bool, unless string) {
 	if len(path) > most {
 		links = append(links, fmt.Sprintf("leads back in %d more steps", len(path)-most))
 	}
-	j.report(RuleCycle, refusable, first.waiter, witness,
-		"%s: a cycle, in which no pod could start%s. Remove one of these targets from %s.", strings.Join(links, ", which "), unless, wait.ForAnnotation)
+	j.report(RuleCycle, refusable, first.waiter, witness, fix("remove one of these targets from "+wait.ForAnnotation),
+		"%s: a cycle, in which no pod could start%s.", strings.Join(links, ", which "), unless)
 }

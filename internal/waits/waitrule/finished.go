@@ -22,8 +22,9 @@ func (j *judge) finishedJobs(doc, stored *index.Document) {
 			continue
 		}
 		if key := j.view.LabelKey(); inject.Revision(doc, key) != inject.Revision(stored, key) {
-			j.report(RuleFinished, false, index.NewEntry(doc.Object), nil, "waits for %s, which finished before this revision: its new pods "+
-				"cannot tell that run from a new one, and do not wait for another. If the Job runs on each deploy, put the revision in its name.", t)
+			j.report(RuleFinished, false, index.NewEntry(doc.Object), nil, fix("if the Job runs on each deploy, put the revision in its name"),
+				"waits for %s, which finished before this revision: its new pods "+
+					"cannot tell that run from a new one, and do not wait for another.", t)
 		}
 	}
 }

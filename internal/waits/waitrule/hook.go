@@ -23,11 +23,13 @@ func (j *judge) hooks(waiter *index.Entry) {
 		after, awaitedHook := phaseOf(awaited)
 		switch {
 		case before == preInstall && after != preInstall && after != other:
-			j.report(RuleHook, false, waiter, nil, "is a %s hook and waits for %s, which is not created until that hook "+
-				"has finished: a deadlock on install. Make the hook run after the install, or make it an ordinary object.", waiterHook, t)
+			j.report(RuleHook, false, waiter, nil, fix("make the hook run after the install", "make it an ordinary object"),
+				"is a %s hook and waits for %s, which is not created until that hook "+
+					"has finished: a deadlock on install.", waiterHook, t)
 		case before == install && after == postInstall && !waiter.Kind.Batch:
-			j.report(RuleHook, false, waiter, nil, `waits for %s, a %s hook, which "helm --wait", Flux and Argo CD do not create `+
-				"until these pods are ready: a deadlock on install. Make it an ordinary object, or a hook that runs before the install.", t, awaitedHook)
+			j.report(RuleHook, false, waiter, nil, fix("make it an ordinary object, or a hook that runs before the install"),
+				`waits for %s, a %s hook, which "helm --wait", Flux and Argo CD do not create `+
+					"until these pods are ready: a deadlock on install.", t, awaitedHook)
 		}
 	}
 }

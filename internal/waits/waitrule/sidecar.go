@@ -18,12 +18,12 @@ func (j *judge) sidecars(pod *index.Document) {
 	)
 	for _, t := range targetsOf(pod.Object) {
 		if t.Kind == wait.Sidecar && !slices.ContainsFunc(names, func(name gjson.Result) bool { return name.Str == t.Name }) {
-			retry := "Create it again once the injector is up."
+			retry := "create it again once the injector is up"
 			if pod.Owner != nil {
-				retry = "Its controller will try again."
+				retry = "its controller will try again"
 			}
-			j.report(RuleSidecar, true, index.NewEntry(pod.Object), nil,
-				"waits for %s, but has no such container: the injector is not up yet, or does not cover this Pod. %s", t, retry)
+			j.report(RuleSidecar, true, index.NewEntry(pod.Object), nil, fix(retry),
+				"waits for %s, but has no such container: the injector is not up yet, or does not cover this Pod.", t)
 		}
 	}
 }

@@ -47,13 +47,13 @@ func (j *judge) unknownAnnotations(doc *index.Document) {
 	for _, key := range unknown {
 		key = key[:min(len(key), 100)]
 		if as := ofNamespaces[key]; as != "" {
-			j.report(RuleAnnotation, false, index.NewEntry(doc.Object), nil, "has the annotation %q, which counts only as %s of its Namespace.", key, as)
+			j.report(RuleAnnotation, false, index.NewEntry(doc.Object), nil, nil, "has the annotation %q, which counts only as %s of its Namespace.", key, as)
 			continue
 		}
 		nearest := slices.MinFunc(authorsAnnotations, func(a, b string) int {
 			return cmp.Compare(levenshtein.ComputeDistance(key, a), levenshtein.ComputeDistance(key, b))
 		})
-		j.report(RuleAnnotation, false, index.NewEntry(doc.Object), nil,
+		j.report(RuleAnnotation, false, index.NewEntry(doc.Object), nil, nil,
 			"has the annotation %q, which berth does not know. The nearest that it does is %s.", key, nearest)
 	}
 }
@@ -80,7 +80,7 @@ var dottedName = regexp.MustCompile(`^[^.]+\.[a-z][^.]*$`)
 func (j *judge) foreignWorkloads(waiter *index.Entry) {
 	for _, t := range targetsOf(&waiter.Object) {
 		if kind := WorkloadKind(t); kind != nil && dottedName.MatchString(t.Name) && j.view.Get(kind, t.Name) == nil {
-			j.report(RuleAnnotation, false, waiter, nil, "waits for %s, and its own namespace has no %s named %q. "+
+			j.report(RuleAnnotation, false, waiter, nil, nil, "waits for %s, and its own namespace has no %s named %q. "+
 				`Only a Service may be in another namespace; write "service/%s".`, t, kind.Name, t.Name, t.Name)
 		}
 	}

@@ -131,7 +131,7 @@ func TestWhichUpdatesAreRoutine(t *testing.T) {
 	old.SetMode("enforce")
 	cases = append(cases, update{name: "an unstamped workload's image", to: unstamped.Image("app:2")},
 		update{name: "an unstamped workload's size", to: unstamped.Replicas(2), routine: true})
-	namespaces = append(namespaces, old.Name, old.Name)
+	namespaces = slices.Concat(namespaces, []string{old.Name, old.Name})
 	killBerth(t)
 
 	for i, u := range cases {
