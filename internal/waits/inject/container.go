@@ -50,7 +50,7 @@ func (t *template) container(was *template, want wanted, o Options) string {
 	switch edited := !sameJSON(own.json, stored.json); {
 	case edited && t.fits(own, want) && !overwritten:
 		return t.withinLimits(own.json, o)
-	case t.fits(stored, want) && !t.restartedAfter(was) && sameJSON(t.spec.Get("resources").Raw, was.spec.Get("resources").Raw):
+	case t.fits(stored, want) && !t.restartedAfter(was) && same(t.spec.Get("resources"), was.spec.Get("resources")):
 		return stored.json
 	default:
 		return newContainer(want, t.size(o), o, t.runsAsRoot())

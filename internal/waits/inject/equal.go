@@ -1,10 +1,11 @@
 package inject
 
 import (
+	"iter"
 	"maps"
 	"slices"
 
-	merge "github.com/evanphx/json-patch/v5"
+	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/berth-project/berth/internal/engine/podtemplate"
@@ -22,10 +23,32 @@ func (t *template) sameAs(u *template, labelKey string) bool {
 	return maps.Equal(t.withCopies(nil), u.withCopies(nil)) && !podtemplate.DifferApartFrom(t.doc.JSON(path), u.doc.JSON(path), strip, labelKey)
 }
 
-// sameJSON compares two small objects, whatever their layout. Either may be absent.
-func sameJSON(a, b string) bool {
-	if a == "" || b == "" {
-		return a == b
+func sameJSON(a, b string) bool { return same(gjson.Parse(a), gjson.Parse(b)) }
+
+// same compares two values whatever their layout and the order of their keys. It decodes only where
+// their text differs: a decoded template takes many times the memory of its text.
+func same(a, b gjson.Result) bool {
+	switch {
+	case a.Raw == b.Raw:
+		return true
+	case a.IsObject() && b.IsObject():
+		return maps.EqualFunc(a.Map(), b.Map(), same)
+	case a.IsArray() && b.IsArray():
+		return sameElements(a, b)
+	default:
+		return a.Type == b.Type && a.Type != gjson.JSON && a.Value() == b.Value()
 	}
-	return merge.Equal([]byte(a), []byte(b))
+}
+
+// sameElements walks both arrays in step, and holds one element of each.
+func sameElements(a, b gjson.Result) bool {
+	next, stop := iter.Pull2(b.ForEach)
+	defer stop()
+	for _, element := range a.ForEach {
+		if _, other, ok := next(); !ok || !same(element, other) {
+			return false
+		}
+	}
+	_, _, longer := next()
+	return !longer
 }

@@ -86,9 +86,8 @@ func plan(now, was *template, o Options) parts {
 		if frozen || Immutable(was.doc) {
 			return now.restore(was)
 		}
-		// Two fitting containers can differ by an edit or a rollback, which is the author's to make.
-		bothFit := now.fits(now.inits.own, want) && now.fits(was.inits.own, want)
-		if !bothFit && maps.Equal(asked.Values, was.asked(nil).Values) && now.sameAs(was, cmp.Or(o.LabelKey, index.DefaultLabelKey)) {
+		// A stored container that fits is kept below. Any other must wait for a change to the template.
+		if !now.fits(was.inits.own, want) && maps.Equal(asked.Values, was.asked(nil).Values) && now.sameAs(was, cmp.Or(o.LabelKey, index.DefaultLabelKey)) {
 			return now.restore(was)
 		}
 	}
