@@ -28,7 +28,7 @@ const sectionHelp = `comma-separated sections to run:
   requests   API requests for an allowed write, and writes while idle
   race       time until a collision that raced through is reported
   large      latency and memory with 150,000 Pods, fed without the API server
-  memory     peak memory in the four large clusters that cost the most
+  memory     peak memory in the clusters, and under the burst, that cost the most
 `
 
 var sections = []string{"cost", "straight", "api", "cpu", "footprint", "requests", "race", "large", "memory"}

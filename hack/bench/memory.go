@@ -55,15 +55,21 @@ func (r *rig) worstMemory(ctx context.Context) error {
 		r.out.heading(title, "")
 		return r.memory(ctx, berth, mostMemoryMiB)
 	}
+	burst := func(where string, berth *testcluster.Berth) error {
+		if err := r.burst(ctx, berth); err != nil {
+			return err
+		}
+		return peak(fmt.Sprintf("%d updates at once of a 50 KB Deployment with waits, %s", r.count(burstSize), where), berth)
+	}
+	if err := r.withReplica(ctx, nil, func(berth *testcluster.Berth) error { return burst("in a small cluster", berth) }); err != nil {
+		return err
+	}
 	pods := releases * podsPerRelease
 	if err := r.withReplica(ctx, s.deployments(oldRevisions, nil), func(berth *testcluster.Berth) error {
 		if err := peak(fmt.Sprintf("%d Pods, and %d old ReplicaSets for each Deployment", pods, oldRevisions), berth); err != nil {
 			return err
 		}
-		if err := r.burst(ctx, berth); err != nil {
-			return err
-		}
-		return peak(fmt.Sprintf("The same replica, after %d updates at once of a 50 KB Deployment with waits", r.count(burstSize)), berth)
+		return burst("on top of that", berth)
 	}); err != nil {
 		return err
 	}

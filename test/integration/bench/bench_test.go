@@ -27,7 +27,7 @@ func TestEverySectionPrintsItsRows(t *testing.T) {
 		`\w+, (allowed|refused), p50 .* 1\.10 +(met|MISSED)`:                       2 * 4,
 		`\w+, (labels of its own|the label pair).* 1\.20 +(met|MISSED)`:            4,
 		`(Start to ready|Slowest Event).* \d+\.\d\d s .* s +(met|MISSED)`:          2,
-		`\(?[Rr]esident memory.*`: 6,
+		`\(?[Rr]esident memory.*`: 7,
 		// These are counts, which no busy machine excuses.
 		`Writes from its start .* 0 +0 +met`:         1,
 		`Requests for \d+ allowed writes +0 +0 +met`: 1,
