@@ -91,6 +91,7 @@ webhooks:
                 (was.?metadata.?labels[?'instance'].hasValue()
                   ? !has(oldObject.spec.selector) || request.resource.resource in ['jobs', 'replicasets', 'replicationcontrollers'] ||
                     dyn(oldObject.?status.?observedGeneration.orValue(0)) in [dyn(oldObject.metadata.generation), dyn(string(oldObject.metadata.generation))] &&
+                    (request.resource.resource != 'deployments' || oldObject.status.?readyReplicas.orValue(0) > 0) &&
                     oldObject.status.?updatedReplicas.orValue(0) == oldObject.status.?replicas.orValue(0) &&
                     oldObject.status.?updatedNumberScheduled.orValue(0) == oldObject.status.?currentNumberScheduled.orValue(0) &&
                     oldObject.status.?conditions.orValue([]).all(c, c.type != 'Progressing' || c.?reason.orValue('') == 'NewReplicaSetAvailable')
@@ -373,6 +374,7 @@ webhooks:
                 (was.?metadata.?labels[?'instance'].hasValue()
                   ? !has(oldObject.spec.selector) || request.resource.resource in ['jobs', 'replicasets', 'replicationcontrollers'] ||
                     dyn(oldObject.?status.?observedGeneration.orValue(0)) in [dyn(oldObject.metadata.generation), dyn(string(oldObject.metadata.generation))] &&
+                    (request.resource.resource != 'deployments' || oldObject.status.?readyReplicas.orValue(0) > 0) &&
                     oldObject.status.?updatedReplicas.orValue(0) == oldObject.status.?replicas.orValue(0) &&
                     oldObject.status.?updatedNumberScheduled.orValue(0) == oldObject.status.?currentNumberScheduled.orValue(0) &&
                     oldObject.status.?conditions.orValue([]).all(c, c.type != 'Progressing' || c.?reason.orValue('') == 'NewReplicaSetAvailable')

@@ -46,6 +46,8 @@ object.?spec.?selector == oldObject.?spec.?selector &&
             {{- /* Until a rollout ends, the write may go back to a revision from before berth whose pods still run. A Rollout gives its generation as text. */}}
             ? !has(oldObject.spec.selector) || request.resource.resource in ['jobs', 'replicasets', 'replicationcontrollers'] ||
               dyn(oldObject.?status.?observedGeneration.orValue(0)) in [dyn(oldObject.metadata.generation), dyn(string(oldObject.metadata.generation))] &&
+              {{- /* A Deployment with no ready pod may need such a revision back, even if its pods are gone. */}}
+              (request.resource.resource != 'deployments' || oldObject.status.?readyReplicas.orValue(0) > 0) &&
               oldObject.status.?updatedReplicas.orValue(0) == oldObject.status.?replicas.orValue(0) &&
               oldObject.status.?updatedNumberScheduled.orValue(0) == oldObject.status.?currentNumberScheduled.orValue(0) &&
               oldObject.status.?conditions.orValue([]).all(c, c.type != 'Progressing' || c.?reason.orValue('') == 'NewReplicaSetAvailable')

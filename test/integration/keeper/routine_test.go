@@ -39,6 +39,7 @@ func updates() []update {
 	// A selector that names its release is neither pinned nor narrowed.
 	const named = "app=w," + release.InstanceLabel + "=red"
 	unpinned := func(kind *index.Kind) fixture.Object { return fixture.New(kind, "red", named).Of("red") }
+	stopped := unpinned(index.Deployment).Replicas(0)
 	own := fixture.Deployment("red", "app=w,instance=red")
 	waiting := deployment.Annotated(wait.ForAnnotation, "job/migrate")
 	innerWait := deployment.Set("spec.template.metadata.annotations", map[string]string{wait.ForAnnotation: "job/migrate"})
@@ -89,6 +90,7 @@ func updates() []update {
 		{name: "a wait removed from the template", from: innerWait, to: deployment},
 		{name: "the image of a workload that waits", from: waiting, to: waiting.Image("app:2")},
 		{name: "an unpinned Rollout in mid-rollout", from: rollout(1), to: rollout(1).Image("app:2")},
+		{name: "an unpinned Deployment with no ready pod", from: stopped, to: stopped.Image("app:2")},
 		{name: "another workloadRef", from: reference("a"), to: reference("b")},
 		{name: "an unpinned Deployment in mid-rollout", from: unpinned(index.Deployment), to: unpinned(index.Deployment), stuck: true},
 	}
@@ -183,10 +185,12 @@ func replace(t *testing.T, o fixture.Object, manager string) (err error) {
 	return err
 }
 
-// observed waits for a workload's pod to be ready.
+// observed waits for a workload's controller to have seen it, and for its pod, if it is to start one, to be ready.
 func observed(t *testing.T, o fixture.Object) error {
 	status, _, _ := unstructured.NestedMap(stored(t, o).Object, "status")
-	if status["readyReplicas"] != int64(1) && status["numberReady"] != int64(1) && !strings.Contains(string(o.JSON), wait.ForAnnotation) {
+	starts := !strings.Contains(string(o.JSON), wait.ForAnnotation) && !strings.Contains(string(o.JSON), `"replicas":0`)
+	ready := status["readyReplicas"] == int64(1) || status["numberReady"] == int64(1)
+	if status["observedGeneration"] == nil || starts && !ready {
 		return fmt.Errorf("%s has the status %v", o.Kind.Name, status)
 	}
 	return nil

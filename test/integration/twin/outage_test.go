@@ -20,7 +20,8 @@ type outage struct {
 
 // upgradeOrKillBerth ships a new image, one time in three while berth is killed.
 func (g *game) upgradeOrKillBerth(r *release, choice int) error {
-	if g.mode == "off" || choice%3 != 0 {
+	// A workload that waits needs berth for every new image.
+	if g.mode == "off" || r.waits || choice%3 != 0 {
 		return g.upgrade(r, choice)
 	}
 	routine := sets.New[ref]()
