@@ -62,6 +62,7 @@ type write struct {
 	policy engine.Policy
 	// modeWarning is set if the namespace's label is not a mode.
 	modeWarning string
+	user        string
 }
 
 func (h *Handlers) serve(name string, handle func(context.Context, write) admission.Response) http.Handler {
@@ -119,7 +120,7 @@ func (h *Handlers) read(ctx context.Context, request admission.Request) (write, 
 		return write{}, new(admission.Allowed("berth is off in this namespace"))
 	}
 	h.Cluster.Expect(kind)
-	w := write{policy: policy, modeWarning: warning}
+	w := write{policy: policy, modeWarning: warning, user: request.UserInfo.Username}
 	w.DryRun = request.DryRun != nil && *request.DryRun
 	w.Stale = h.Cluster.Stale(request.Namespace)
 	w.New, err = h.parse(kind, request.Object.Raw, request.Namespace)

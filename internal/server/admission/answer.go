@@ -53,7 +53,7 @@ func (h *Handlers) answer(w write, report validate.Report, notes ...string) admi
 		return response
 	}
 	slog.Info("refused", "namespace", w.New.Namespace, "kind", w.New.Kind.Name, "name", w.New.Name,
-		"rule", rule, "dryRun", w.DryRun, "reason", refusals[0])
+		"user", w.user, "rule", rule, "dryRun", w.DryRun, "reason", refusals[0])
 	return withWarnings(admission.Denied(strings.Join(fit(refusals, report.Omitted, refusalBudget), "\n")), warnings...)
 }
 
