@@ -8,7 +8,7 @@ DATABASES ?= $(CURDIR)/bin/tools/.conda/databases
 # The demo, the benchmark and the tests all run this one build of the server.
 export BERTH_WEBHOOK := $(CURDIR)/bin/webhook
 
-.PHONY: help demo sandbox test soak databases neighbours lint bench images dist e2e certmanager tools bin/webhook bin/demo
+.PHONY: help demo sandbox test soak databases neighbours adoption lint bench images dist e2e certmanager tools bin/webhook bin/demo
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -42,6 +42,11 @@ neighbours: bin/webhook ## Run OpenTofu and Argo CD with berth, on loopback. Nee
 databases: ## Test the waits for PostgreSQL, MySQL and Redis against real servers, which micromamba installs.
 	test -d $(DATABASES) || micromamba create --yes --quiet --prefix $(DATABASES) --override-channels --channel conda-forge postgresql mysql-server redis-server
 	BERTH_DATABASES=$(DATABASES)/bin go test -count=1 -run Real ./pkg/wait/probe
+
+adoption: bin/webhook ## Adopt and eject the charts of the corpus that BERTH_CHART_FACTS names.
+	@test -n "$$BERTH_CHART_FACTS" || { echo "BERTH_CHART_FACTS must name the chart corpus" >&2; exit 1; }
+	@hack/tools.sh $(DEMO_TOOLS)
+	go test -tags integration -count=1 -v ./test/integration/adopt -run Corpus -whole-corpus
 
 lint: ## Lint all code, tests included.
 	@hack/tools.sh golangci-lint

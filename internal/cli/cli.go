@@ -48,7 +48,7 @@ func newRoot() *cobra.Command {
 		Use:   "berth",
 		Short: "Keep the releases in one Kubernetes namespace out of each other's way",
 		Long: `berth finds selectors of one release that match the pods of another, and fixes them.
-It gives the verdicts of the berth webhook, and needs neither the webhook nor write access.`,
+It gives the verdicts of the berth webhook, and but for adopt and eject needs neither the webhook nor write access.`,
 		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -58,7 +58,7 @@ It gives the verdicts of the berth webhook, and needs neither the webhook nor wr
 		return fmt.Errorf("%w\nSee \"%s --help\".", err, cmd.CommandPath()) //nolint:revive,staticcheck // Main prints it as it is.
 	})
 	g := newGlobals(root)
-	root.AddCommand(newAudit(g), newPlan(g), newCheck(g), newStamp(g), newMap(g), &cobra.Command{
+	root.AddCommand(newAudit(g), newPlan(g), newCheck(g), newStamp(g), newMap(g), newStatus(g), newAdopt(g), newEject(g), &cobra.Command{
 		Use:               "version",
 		Short:             "Print the version",
 		Args:              cobra.NoArgs,

@@ -1,0 +1,184 @@
+// Package adopt isolates running releases. It keeps no record of its own: each run reads from the
+// cluster what is left to do.
+package adopt
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/berth-project/berth/internal/cli/live"
+	"github.com/berth-project/berth/internal/cli/status"
+	"github.com/berth-project/berth/internal/engine"
+	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/release"
+)
+
+// Plan is what it takes to isolate releases of one namespace.
+type Plan struct {
+	cluster       *live.Cluster
+	namespace     string
+	snapshot      *live.Snapshot
+	allowDowntime bool
+	releases      []*steps
+}
+
+// steps are the plan for one release.
+type steps struct {
+	release              release.Release
+	workloads, selectors []step
+	obstacles            []string
+}
+
+// step is an object to change, and what the plan says of that.
+type step struct {
+	index.Ref
+	text     string
+	warnings []string
+}
+
+// NewPlan plans for the named releases, or for all.
+func NewPlan(ctx context.Context, c *live.Cluster, namespace string, names []string, allowDowntime bool) (p *Plan, err error) {
+	if _, err := c.Namespaces(ctx, namespace); err != nil {
+		return nil, err
+	}
+	p = &Plan{cluster: c, namespace: namespace, allowDowntime: allowDowntime}
+	if p.snapshot, err = c.Read(ctx, namespace); err != nil {
+		return nil, err
+	}
+	all := map[string]*steps{}
+	p.snapshot.Read(namespace, func(v index.View) {
+		for _, e := range slices.SortedFunc(v.All(), engine.ByName) {
+			if !e.Release.Known() {
+				continue
+			}
+			if all[e.Release.Value] == nil {
+				all[e.Release.Value] = &steps{release: e.Release}
+			}
+			if status.Selects(e) {
+				p.add(v, all[e.Release.Value], e)
+			}
+		}
+	})
+	if len(names) == 0 {
+		names = slices.Sorted(maps.Keys(all))
+	}
+	for _, name := range names {
+		s := all[release.Named(name).Value]
+		if s == nil {
+			return nil, fmt.Errorf("namespace %s has no release %q; \"berth status\" lists them", namespace, name)
+		}
+		if !slices.Contains(p.releases, s) {
+			p.releases = append(p.releases, s)
+		}
+	}
+	return p, p.snapshot.CheckKey()
+}
+
+// add plans for one selector. Nothing is restarted for a selector that cannot be narrowed afterwards.
+func (p *Plan) add(v index.View, s *steps, e *index.Entry) {
+	state := status.StateOf(v, e, p.cluster.Policy)
+	if state == status.Isolated {
+		return
+	}
+	hinder := func(why string) { s.obstacles = append(s.obstacles, fmt.Sprintf("%s: %s", e.Ref, why)) }
+	kept := slices.DeleteFunc(slices.Collect(v.Kept(*e.Selector, e.Release.Value, "")), func(pods *index.Entry) bool { return !pods.Active() })
+	if why := unfit(v, e, state, kept); why != "" {
+		hinder(why)
+		return
+	}
+	var workloads []step
+	label := index.Label{Key: v.LabelKey(), Value: e.Release.Value}
+	lacking := slices.DeleteFunc(kept, func(pods *index.Entry) bool { return pods.Marked || pods.Pods.Has(label) })
+	for _, root := range engine.Roots(v, lacking) {
+		restart, why := p.restart(v, root)
+		if why != "" {
+			hinder(fmt.Sprintf("it selects the pods of %s, which %s", root.Ref, why))
+			return
+		}
+		if !slices.ContainsFunc(s.workloads, func(planned step) bool { return planned.Ref == root.Ref }) {
+			workloads = append(workloads, restart)
+		}
+	}
+	s.workloads = append(s.workloads, workloads...)
+	s.selectors = append(s.selectors, narrowing(v, e, label))
+}
+
+// unfit says why a selector cannot be narrowed, whatever is restarted.
+func unfit(v index.View, e *index.Entry, state status.State, kept []*index.Entry) string {
+	servesOrWill := func(pods *index.Entry) bool {
+		endpoint := pods.Kind == index.Pod && (pods.Ready || e.UnreadyEndpoints)
+		return endpoint || facts.Of(pods).Moving
+	}
+	switch {
+	case state == status.Broken:
+		return fmt.Sprintf("it is narrowed already, and has no pods; give them the label %s=%s", v.LabelKey(), e.Mark)
+	case e.Owner != nil:
+		return fmt.Sprintf("%s %q controls it, and would undo the change", e.Owner.Kind, e.Owner.Name)
+	case facts.Of(e).Compared:
+		return "Terraform would undo the change"
+	case facts.Of(e).Contested:
+		return "a client keeps taking the label out; see its annotation " + facts.PutBackAnnotation
+	case status.Settled(v, e):
+		return "it says whose pods it wants, and reaches others; change its selector, or its annotation " + index.ShareWithAnnotation
+	case !slices.ContainsFunc(kept, servesOrWill):
+		return "it has no ready pod of its own"
+	default:
+		return ""
+	}
+}
+
+func narrowing(v index.View, e *index.Entry, label index.Label) step {
+	foreign := slices.DeleteFunc(slices.Collect(v.Matching(*e.Selector)), func(pods *index.Entry) bool {
+		return pods.Release.Value == e.Release.Value || pods.Pods.Has(label)
+	})
+	var lost []string
+	for _, root := range engine.Roots(v, foreign) {
+		lost = append(lost, root.Ref.String())
+	}
+	s := step{Ref: e.Ref, text: fmt.Sprintf("narrow %s to %s", e.Ref, label)}
+	if len(lost) > 0 {
+		s.text += ": it loses the pods of " + strings.Join(lost, ", ")
+	}
+	if advice := engine.ArgoAdvice(&e.Object); advice != "" {
+		s.warnings = []string{advice}
+	}
+	return s
+}
+
+// Lines returns the plan for people.
+func (p *Plan) Lines() (lines []string) {
+	if len(p.releases) == 0 {
+		return []string{"Namespace " + p.namespace + " has no releases."}
+	}
+	for _, s := range p.releases {
+		if len(s.selectors)+len(s.obstacles) == 0 {
+			lines = append(lines, fmt.Sprintf("Release %s is isolated.", s.release))
+			continue
+		}
+		lines = append(lines, fmt.Sprintf("Release %s:", s.release))
+		for _, step := range slices.Concat(s.workloads, s.selectors) {
+			lines = append(lines, "  "+step.text)
+			for _, warning := range step.warnings {
+				lines = append(lines, "    warning: "+warning)
+			}
+		}
+		for _, obstacle := range s.obstacles {
+			lines = append(lines, "  cannot narrow "+obstacle)
+		}
+	}
+	return lines
+}
+
+// Ready reports whether there is anything to do.
+func (p *Plan) Ready() bool {
+	return slices.ContainsFunc(p.releases, func(s *steps) bool { return len(s.selectors) > 0 })
+}
+
+// Hindered reports whether a release will be left short of isolation.
+func (p *Plan) Hindered() bool {
+	return slices.ContainsFunc(p.releases, func(s *steps) bool { return len(s.obstacles) > 0 })
+}

@@ -1,0 +1,136 @@
+// Package eject frees a namespace from berth. Selectors go back to what their authors wrote. Pod
+// templates keep the label, since taking it out would restart their pods.
+package eject
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/berth-project/berth/internal/cli/live"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+// Plan is what it takes to free one namespace.
+type Plan struct {
+	cluster   *live.Cluster
+	namespace string
+	shelf     shelf
+
+	switchOff bool
+	// unfinished are the workloads that an earlier run saved, and tied the objects that are still to do.
+	unfinished, tied []*index.Document
+	obstacles        []string
+}
+
+// NewPlan reads the namespace, and what an interrupted run has left on this machine.
+func NewPlan(ctx context.Context, c *live.Cluster, namespace string) (*Plan, error) {
+	found, err := c.Namespaces(ctx, namespace)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{cluster: c, namespace: namespace, switchOff: found[0].GetLabels()[validate.ModeLabel] != string(validate.ModeOff)}
+	if p.shelf, err = shelfOf(found[0].GetUID()); err != nil {
+		return nil, err
+	}
+	if p.unfinished, err = p.shelf.load(c); err != nil {
+		return nil, err
+	}
+	snapshot, err := c.Read(ctx, namespace)
+	if err != nil {
+		return nil, err
+	}
+	p.tied = slices.DeleteFunc(slices.Clone(snapshot.Documents[namespace]), func(doc *index.Document) bool { return !live.Tied(doc) })
+	// One that was saved and never deleted starts over, from its present state.
+	p.unfinished = slices.DeleteFunc(p.unfinished, func(saved *index.Document) bool {
+		return slices.ContainsFunc(p.tied, func(doc *index.Document) bool { return doc.Ref == saved.Ref })
+	})
+	snapshot.Read(namespace, func(v index.View) { p.obstacles, err = p.harms(v, snapshot) })
+	if err != nil {
+		return nil, err
+	}
+	return p, snapshot.CheckKey()
+}
+
+// freed returns an object with the selector that its author wrote.
+func (p *Plan) freed(doc *index.Document) (*unstructured.Unstructured, error) {
+	o, err := disowned(doc)
+	if err == nil {
+		unstructured.RemoveNestedField(o.Object, append(strings.Split(doc.Kind.MatchLabelsPath(), "."), p.cluster.Policy.LabelKey)...)
+	}
+	return o, err
+}
+
+// disowned returns an object that no longer records its selector's label as berth's.
+func disowned(doc *index.Document) (*unstructured.Unstructured, error) {
+	o, err := live.Object(doc)
+	if err != nil {
+		return nil, err
+	}
+	if doc.Added.Has(index.Stamp) {
+		return o, annotate(o, index.AddedAnnotation, index.Stamp.String())
+	}
+	unstructured.RemoveNestedField(o.Object, "metadata", "annotations", index.AddedAnnotation)
+	return o, nil
+}
+
+func annotate(o *unstructured.Unstructured, key, value string) error {
+	return unstructured.SetNestedField(o.Object, value, "metadata", "annotations", key)
+}
+
+func (p *Plan) describeSwitch() string {
+	return fmt.Sprintf("label the namespace %s=%s", validate.ModeLabel, validate.ModeOff)
+}
+
+func (p *Plan) describeFinish(saved *index.Document) string {
+	return fmt.Sprintf("finish creating %s again, from %s", saved.Ref, p.shelf.path(saved.Ref))
+}
+
+func (p *Plan) describe(doc *index.Document) string {
+	if doc.Kind.FixedSelector {
+		return fmt.Sprintf("unpin %s: save it, delete it without its pods, and create it again", doc.Ref)
+	}
+	return fmt.Sprintf("widen %s to %s", doc.Ref, doc.Selector.Without(p.cluster.Policy.LabelKey))
+}
+
+// Lines returns the plan for people.
+func (p *Plan) Lines() (lines []string) {
+	if !p.Ready() && !p.Hindered() {
+		return []string{"Namespace " + p.namespace + " is free of berth."}
+	}
+	for _, saved := range p.unfinished {
+		lines = append(lines, "  "+p.describeFinish(saved))
+	}
+	if p.Hindered() {
+		lines = append(lines, "  change nothing else, because:")
+		if len(p.unfinished) == 0 {
+			lines = []string{"  cannot be freed, so nothing is changed:"}
+		}
+		for _, obstacle := range p.obstacles {
+			lines = append(lines, "  - "+obstacle)
+		}
+		return slices.Insert(lines, 0, "Namespace "+p.namespace+":")
+	}
+	if p.switchOff {
+		lines = slices.Insert(lines, 0, "  "+p.describeSwitch())
+	}
+	for _, doc := range p.tied {
+		lines = append(lines, "  "+p.describe(doc))
+	}
+	return slices.Insert(lines, 0, "Namespace "+p.namespace+":")
+}
+
+// Ready reports whether there is anything to do. A deleted workload comes back whatever else stands in the way.
+func (p *Plan) Ready() bool {
+	if len(p.unfinished) > 0 {
+		return true
+	}
+	return !p.Hindered() && (p.switchOff || len(p.tied) > 0)
+}
+
+// Hindered reports whether leaving would do harm.
+func (p *Plan) Hindered() bool { return len(p.obstacles) > 0 }

@@ -1,0 +1,113 @@
+package eject
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/berth-project/berth/internal/cli/live"
+	"github.com/berth-project/berth/internal/engine"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+// Run stops at the first step that fails.
+func (p *Plan) Run(ctx context.Context, timeout time.Duration, say func(string)) error {
+	if err := p.run(ctx, timeout, say); err != nil {
+		return fmt.Errorf("%w\nWhat is done stays done. Run the command again to go on", err)
+	}
+	return nil
+}
+
+func (p *Plan) run(ctx context.Context, timeout time.Duration, say func(string)) error {
+	if !p.Hindered() {
+		if err := p.silence(ctx, timeout, say); err != nil {
+			return err
+		}
+	}
+	for _, saved := range p.unfinished {
+		say(p.describeFinish(saved))
+		if err := p.recreate(ctx, saved, timeout); err != nil {
+			return err
+		}
+	}
+	if p.Hindered() {
+		return nil
+	}
+	for _, doc := range p.tied {
+		say(p.describe(doc))
+		var err error
+		if doc.Kind.FixedSelector {
+			err = p.unpin(ctx, doc.Ref, timeout, say)
+		} else {
+			err = retry.RetryOnConflict(retry.DefaultBackoff, func() error { return p.widen(ctx, doc.Ref) })
+		}
+		if err != nil {
+			return fmt.Errorf("stopped at %s: %w", doc.Ref, err)
+		}
+	}
+	say(fmt.Sprintf(`Namespace %s is free of berth. "berth status -A" says whether berth can go.`, p.namespace))
+	return nil
+}
+
+// silence switches berth off, and waits until the API server no longer calls it: it would put back
+// all that is taken out.
+func (p *Plan) silence(ctx context.Context, timeout time.Duration, say func(string)) error {
+	if p.switchOff {
+		say(p.describeSwitch())
+		patch := fmt.Appendf(nil, `{"metadata":{"labels":{%q:%q}}}`, validate.ModeLabel, validate.ModeOff)
+		if _, err := p.cluster.API(live.Namespace, "").Patch(ctx, p.namespace, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+			return fmt.Errorf("cannot %s: %w", p.describeSwitch(), err)
+		}
+	}
+	return live.Await(ctx, timeout, func() (string, error) {
+		answer, err := p.cluster.Probe(ctx, p.namespace)
+		switch {
+		case apierrors.IsInternalError(err): // A webhook that is down, and fails closed.
+			return err.Error(), nil
+		case answer != live.Silent:
+			return "berth's webhook is still called for the namespace", nil
+		default:
+			return "", err
+		}
+	})
+}
+
+// widen takes three writes, and the annotation leads a second run to the ones that are left. The
+// keeper puts back a label that the stored object lists, so the listing goes first. Changing the
+// selector makes this command its manager, so the last write hands it back.
+func (p *Plan) widen(ctx context.Context, ref index.Ref) error {
+	doc, err := p.cluster.Get(ctx, ref)
+	if err != nil {
+		return err
+	}
+	for _, edit := range []func(*index.Document) (*unstructured.Unstructured, error){disowned, p.freed} {
+		o, err := edit(doc)
+		if err == nil {
+			err = annotate(o, live.EjectingAnnotation, "true")
+		}
+		if err == nil {
+			o, err = p.cluster.API(ref.Kind, p.namespace).Update(ctx, o, metav1.UpdateOptions{FieldManager: live.EjectManager})
+		}
+		if err == nil {
+			doc, err = p.cluster.Document(ref.Kind, o)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return p.handBack(ctx, doc)
+}
+
+// handBack gives an object the field managers of doc, but for this command.
+func (p *Plan) handBack(ctx context.Context, doc *index.Document) error {
+	patch := fmt.Appendf(nil, `{"metadata":{"managedFields":%s,"annotations":{%q:null}}}`, engine.HandBack(doc, live.EjectManager), live.EjectingAnnotation)
+	_, err := p.cluster.API(doc.Kind, p.namespace).Patch(ctx, doc.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: live.EjectManager})
+	return err
+}

@@ -1,0 +1,87 @@
+package eject
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/berth-project/berth/internal/cli/live"
+	"github.com/berth-project/berth/internal/engine"
+	"github.com/berth-project/berth/pkg/index"
+)
+
+// unpin replaces a workload, whose selector cannot change. Its pods and revisions stay, as orphans
+// that the new object takes back. What is deleted is exactly what was saved, replicas included.
+func (p *Plan) unpin(ctx context.Context, ref index.Ref, timeout time.Duration, say func(string)) error {
+	var saved *index.Document
+	err := retry.RetryOnConflict(retry.DefaultBackoff, func() (err error) {
+		if saved, err = p.cluster.Get(ctx, ref); err != nil {
+			return err
+		}
+		// The name is checked last, so that answer means that rights, validation and admission have passed.
+		if err := p.create(ctx, saved, metav1.DryRunAll); err != nil && !apierrors.IsAlreadyExists(err) {
+			return fmt.Errorf("it could not be created again, so it was not deleted: %w", err)
+		}
+		if err := p.shelf.save(saved); err != nil {
+			return err
+		}
+		err = p.cluster.API(ref.Kind, p.namespace).Delete(ctx, ref.Name, metav1.DeleteOptions{
+			PropagationPolicy: new(metav1.DeletePropagationOrphan),
+			Preconditions:     &metav1.Preconditions{UID: new(types.UID(saved.UID)), ResourceVersion: new(live.Field(saved, "metadata.resourceVersion").Str)},
+		})
+		if apierrors.IsConflict(err) || apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
+			// This run has surely not deleted it, so no later one may bring it back.
+			return errors.Join(err, os.Remove(p.shelf.path(ref)))
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	say("  saved as " + p.shelf.path(ref))
+	return p.recreate(ctx, saved, timeout)
+}
+
+// recreate goes on from any point after a workload's deletion, and removes its file last.
+func (p *Plan) recreate(ctx context.Context, saved *index.Document, timeout time.Duration) error {
+	err := live.Await(ctx, timeout, func() (string, error) {
+		now, err := p.cluster.Get(ctx, saved.Ref)
+		switch {
+		case apierrors.IsNotFound(err):
+			return "it has only just been created", p.create(ctx, saved)
+		case err != nil:
+			return "", err
+		case now.Deleting:
+			return "its deletion has not finished; look at its finalizers", nil
+		case !live.Field(now, "status.observedGeneration").Exists():
+			return "its controller has not taken it up", nil
+		case engine.ManagesSelector(now, live.EjectManager):
+			return "", p.handBack(ctx, saved) // Whoever creates an object manages all of it.
+		default:
+			return "", nil // It is whole, or a deploy has created it in the meantime.
+		}
+	})
+	if err != nil {
+		return fmt.Errorf("creating %s again from %s: %w", saved.Ref, p.shelf.path(saved.Ref), err)
+	}
+	return os.Remove(p.shelf.path(saved.Ref))
+}
+
+func (p *Plan) create(ctx context.Context, saved *index.Document, dryRun ...string) error {
+	o, err := p.freed(saved)
+	if err != nil {
+		return err
+	}
+	o.SetUID("")
+	o.SetResourceVersion("")
+	o.SetManagedFields(nil)
+	_, err = p.cluster.API(saved.Kind, p.namespace).Create(ctx, o, metav1.CreateOptions{FieldManager: live.EjectManager, DryRun: dryRun})
+	return err
+}

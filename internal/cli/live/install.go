@@ -1,0 +1,145 @@
+package live
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+// Namespace is the kind of that name.
+var Namespace = &index.Kind{Version: "v1", Name: "Namespace", Resource: "namespaces"}
+
+// Namespaces returns one namespace, or all of them for "".
+func (c *Cluster) Namespaces(ctx context.Context, name string) ([]unstructured.Unstructured, error) {
+	if name != "" {
+		one, err := c.API(Namespace, "").Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
+			return nil, err
+		}
+		return []unstructured.Unstructured{*one}, nil
+	}
+	all, err := c.API(Namespace, "").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return all.Items, nil
+}
+
+// Presence says whether a part of berth is installed.
+type Presence string
+
+// The values. Unknown is for a user who may not look.
+const (
+	Present Presence = "present"
+	Absent  Presence = "absent"
+	Unknown Presence = "unknown"
+)
+
+// Install is what the cluster has of berth.
+type Install struct {
+	Webhook Presence `json:"webhook"`
+	Keeper  Presence `json:"keeper"`
+
+	webhooks []webhook
+}
+
+// webhook is the namespaces that one of berth's webhooks serves, and their mode unless they name one.
+type webhook struct {
+	namespaces labels.Selector
+	mode       validate.Mode
+}
+
+// Install reads the admission configuration.
+func (c *Cluster) Install(ctx context.Context) (in Install, err error) {
+	in.Webhook, err = c.find(ctx, "v1", "mutatingwebhookconfigurations", func(item gjson.Result) (bool, error) {
+		var config admissionv1.MutatingWebhookConfiguration
+		if err := json.Unmarshal([]byte(item.Raw), &config); err != nil {
+			return false, err
+		}
+		ours := slices.DeleteFunc(config.Webhooks, func(w admissionv1.MutatingWebhook) bool { return !strings.HasSuffix(w.Name, ".berth.dev") })
+		for _, w := range ours {
+			namespaces, err := metav1.LabelSelectorAsSelector(w.NamespaceSelector)
+			if err != nil {
+				return false, err
+			}
+			in.webhooks = append(in.webhooks, webhook{namespaces, c.defaultMode(ctx, w)})
+		}
+		return len(ours) > 0, nil
+	})
+	in.Keeper = Absent
+	for _, version := range []string{"v1", "v1beta1"} {
+		if err == nil && in.Keeper == Absent {
+			in.Keeper, err = c.find(ctx, version, "mutatingadmissionpolicies", func(item gjson.Result) (bool, error) {
+				return item.Get("metadata.labels."+gjson.Escape("app.kubernetes.io/name")).Str == "berth", nil
+			})
+		}
+	}
+	return in, err
+}
+
+func (c *Cluster) find(ctx context.Context, version, resource string, ours func(gjson.Result) (bool, error)) (Presence, error) {
+	presence := Absent
+	err := c.lister.List(ctx, &index.Kind{Group: admissionv1.GroupName, Version: version, Resource: resource}, "", func(page []gjson.Result) error {
+		for _, item := range page {
+			found, err := ours(item)
+			if err != nil {
+				return err
+			}
+			if found {
+				presence = Present
+			}
+		}
+		return nil
+	})
+	switch {
+	case apierrors.IsForbidden(err):
+		return Unknown, nil
+	case err != nil && !apierrors.IsNotFound(err):
+		return Unknown, fmt.Errorf("listing %s: %w", resource, err)
+	default:
+		return presence, nil
+	}
+}
+
+// defaultMode needs the server's flag to tell validate from enforce, which share their webhooks.
+// The chart gives the Deployment its Service's name.
+func (c *Cluster) defaultMode(ctx context.Context, w admissionv1.MutatingWebhook) validate.Mode {
+	if strings.Contains(w.Name, ".warn.") {
+		return validate.ModeWarn
+	}
+	if service := w.ClientConfig.Service; service != nil {
+		server, err := c.Get(ctx, index.Ref{Kind: index.Deployment, Namespace: service.Namespace, Name: service.Name})
+		if err == nil && strings.Contains(server.JSON("spec.template.spec.containers"), `"--mode=validate"`) {
+			return validate.ModeValidate
+		}
+	}
+	return validate.ModeEnforce
+}
+
+// Mode returns the mode that a namespace's labels name, or else the one that the webhooks give it.
+func (in Install) Mode(namespace labels.Set) string {
+	if mode, err := validate.ParseMode(namespace[validate.ModeLabel]); err == nil {
+		return string(mode)
+	}
+	for _, w := range in.webhooks {
+		if w.namespaces.Matches(namespace) {
+			return string(w.mode)
+		}
+	}
+	if in.Webhook == Unknown {
+		return string(Unknown)
+	}
+	return string(validate.ModeOff)
+}

@@ -1,0 +1,65 @@
+package live
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/release"
+)
+
+// The field managers of the two commands that write.
+const (
+	AdoptManager = "berth-adopt"
+	EjectManager = "berth-eject"
+)
+
+// EjectingAnnotation is on an object while eject takes berth's label out of its selector.
+const EjectingAnnotation = "berth.dev/ejecting"
+
+// Tied reports whether an object's selector has a label of berth's that its manifests lack.
+func Tied(doc *index.Document) bool {
+	_, revision := doc.Pods.Get("pod-template-hash") // An orphan has its Deployment's annotation.
+	if doc.Owner != nil || doc.Deleting || revision {
+		return false
+	}
+	if Field(doc, "metadata.annotations."+gjson.Escape(EjectingAnnotation)).Exists() {
+		return true
+	}
+	// What "berth stamp" has written carries the annotation too.
+	return doc.Added.Has(index.Pin|index.Narrow) && !Sent(doc, "metadata.annotations", index.AddedAnnotation)
+}
+
+// Sent reports whether a deploy tool has sent a key of the map at a dotted path. What the webhook
+// adds has no manager, and a restore manages everything.
+func Sent(doc *index.Document, path, key string) bool {
+	field := "fieldsV1.f:" + strings.ReplaceAll(path, ".", ".f:") + ".f:" + gjson.Escape(key)
+	for _, entry := range Field(doc, "metadata.managedFields").Array() {
+		if name := entry.Get("manager").Str; name != AdoptManager && name != EjectManager && entry.Get(field).Exists() {
+			return !facts.Of(doc).Restored
+		}
+	}
+	return false
+}
+
+// CheckKey fails if berth has changed a selector under another label key than the snapshot's.
+// Such an object would pass for one that berth never touched.
+func (s *Snapshot) CheckKey() error {
+	for _, namespace := range s.Namespaces() {
+		for _, doc := range s.Documents[namespace] {
+			if doc.Owner != nil || doc.Selector == nil || doc.Added != 0 || !doc.Listed.Has(index.Pin|index.Narrow) {
+				continue
+			}
+			for _, l := range doc.Selector.Labels {
+				if l.Value == doc.Claimed.Value && l.Key != release.InstanceLabel && l.Key != release.Helm2Label {
+					return fmt.Errorf("berth has labelled %s in namespace %s, but not with the key %s: pass --label-key=%s, or remove its annotation %s if that is stale",
+						doc.Ref, namespace, s.LabelKey(), l.Key, index.AddedAnnotation)
+				}
+			}
+		}
+	}
+	return nil
+}

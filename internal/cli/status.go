@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth-project/berth/internal/cli/live"
+	"github.com/berth-project/berth/internal/cli/status"
+)
+
+func newStatus(g *globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show which releases are isolated, and what depends on berth",
+		Long: `Give each release's state: isolated; exposed (nothing crosses, but a second install might); crossing; or
+broken (a Service has no pods through berth's doing). It only reads, and needs no webhook.`,
+		Example: `  berth status -n shop
+  berth status -A -o json`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	all := cmd.Flags().BoolP("all-namespaces", "A", false, "read every namespace of the cluster")
+	output := addOutputFlag(cmd, "table", "json")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cluster, namespace, err := g.liveCluster()
+		if err != nil {
+			return err
+		}
+		if *all {
+			namespace = ""
+		}
+		s, err := status.Read(cmd.Context(), cluster, namespace)
+		if err != nil {
+			return err
+		}
+		if output.value == "table" {
+			return write(cmd, s.Table(time.Now()))
+		}
+		encoder := json.NewEncoder(cmd.OutOrStdout())
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(s)
+	}
+	return cmd
+}
+
+// liveCluster also returns the namespace of the flag or the context.
+func (g *globals) liveCluster() (*live.Cluster, string, error) {
+	lister, err := g.connect()
+	if err != nil {
+		return nil, "", err
+	}
+	config, err := g.kube.ToRESTConfig()
+	if err != nil {
+		return nil, "", err
+	}
+	namespace, err := g.namespace(true)
+	if err != nil {
+		return nil, "", err
+	}
+	cluster, err := live.New(config, lister, g.policy)
+	return cluster, namespace, err
+}

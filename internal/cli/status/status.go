@@ -1,0 +1,146 @@
+// Package status says how far each release is isolated, and what ties it to berth.
+package status
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/berth-project/berth/internal/cli/live"
+	"github.com/berth-project/berth/internal/engine"
+	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/release"
+	"github.com/berth-project/berth/pkg/validate"
+)
+
+// Status is the answer for a namespace, or for all.
+type Status struct {
+	Releases []*Release `json:"releases"`
+	Waiting  []Waiting  `json:"waiting"`
+	live.Install
+	// NeedsBerth is true if pods wait for its verdicts. NeedsKeeper is true if a selector has a label
+	// that only the keeper, or else the webhook, puts back on an upgrade.
+	NeedsBerth  bool `json:"needsBerth"`
+	NeedsKeeper bool `json:"needsKeeper"`
+
+	namespace string
+}
+
+// Release is one row.
+type Release struct {
+	Namespace    string `json:"namespace"`
+	Name         string `json:"name"`
+	IdentifiedBy string `json:"identifiedBy"`
+	Mode         string `json:"mode"`
+	State        State  `json:"state"`
+	// Pins, Narrowed and Waits count the objects that depend on berth.
+	Pins     int    `json:"pins"`
+	Narrowed int    `json:"narrowed"`
+	Waits    int    `json:"waits"`
+	Next     string `json:"next"`
+
+	source release.Source
+}
+
+// Read looks at a namespace, or at all of them for "".
+func Read(ctx context.Context, c *live.Cluster, namespace string) (*Status, error) {
+	namespaces, err := c.Namespaces(ctx, namespace)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := c.Read(ctx, namespace)
+	if err != nil {
+		return nil, err
+	}
+	if err := snapshot.CheckKey(); err != nil {
+		return nil, err
+	}
+	s := &Status{Releases: []*Release{}, Waiting: []Waiting{}, namespace: namespace}
+	if s.Install, err = c.Install(ctx); err != nil {
+		return nil, err
+	}
+	for _, ns := range namespaces {
+		snapshot.Read(ns.GetName(), func(v index.View) { s.add(v, snapshot, s.Mode(ns.GetLabels()), c.Policy) })
+		for _, doc := range snapshot.Documents[ns.GetName()] {
+			s.NeedsKeeper = s.NeedsKeeper || live.Tied(doc)
+			s.Waiting = append(s.Waiting, waiting(doc)...)
+		}
+	}
+	return s, nil
+}
+
+// add makes the rows of a namespace.
+func (s *Status) add(v index.View, snapshot *live.Snapshot, mode string, p engine.Policy) {
+	rows := map[string]*Release{}
+	for _, e := range slices.SortedFunc(v.All(), engine.ByName) {
+		if e.Owner != nil || !e.Release.Known() {
+			continue
+		}
+		row := cmp.Or(rows[e.Release.Value], &Release{Namespace: e.Namespace, Name: e.Release.Name, Mode: mode, State: Isolated})
+		rows[e.Release.Value] = row
+		if row.IdentifiedBy == "" || e.Source < row.source {
+			row.source, row.IdentifiedBy = e.Source, identifiedBy(e)
+		}
+		switch {
+		case !live.Tied(snapshot.Document(e.Ref)):
+		case e.Kind.Narrowable():
+			row.Narrowed++
+		default:
+			row.Pins++
+		}
+	}
+	for _, e := range slices.SortedFunc(v.All(), engine.ByName) {
+		if row := rows[e.Release.Value]; row != nil && Selects(e) {
+			if state := StateOf(v, e, p); state.worseThan(row.State) {
+				row.State, row.Next = state, s.next(row, state, e, p.LabelKey)
+			}
+		}
+	}
+	for _, f := range ObjectWaits(v, snapshot, p) {
+		s.NeedsBerth = true
+		if row := rows[release.Named(f.Pods.Release).Value]; row != nil {
+			row.Waits++
+		}
+	}
+	for _, value := range slices.Sorted(maps.Keys(rows)) {
+		s.Releases = append(s.Releases, rows[value])
+	}
+}
+
+// ObjectWaits returns a finding for each workload whose pods need berth's verdict to start.
+func ObjectWaits(v index.View, snapshot *live.Snapshot, p engine.Policy) []validate.Finding {
+	found := engine.Inspect(v, engine.Scope{Document: snapshot.Document}, p).Findings
+	return slices.DeleteFunc(found, func(f validate.Finding) bool { return f.Rule != engine.RuleObjectWait })
+}
+
+func identifiedBy(e *index.Entry) string {
+	switch {
+	case facts.Of(e).Guessed:
+		return "guess"
+	case e.Source == release.FromAnnotation:
+		return "annotation"
+	case e.Source == release.FromHelm:
+		return "helm"
+	case e.Source == release.FromArgoCD:
+		return "argocd"
+	default:
+		return "label"
+	}
+}
+
+// next names the release by its label value, which needs no quotes in a shell.
+func (s *Status) next(row *Release, state State, e *index.Entry, key string) string {
+	switch {
+	case state == Broken:
+		return fmt.Sprintf("give the pods of %s the label %s=%s", e.Ref, key, e.Mark)
+	case s.Webhook == live.Absent:
+		return "install berth"
+	case row.Mode == string(validate.ModeOff):
+		return fmt.Sprintf("kubectl label namespace %s %s=warn --overwrite", row.Namespace, validate.ModeLabel)
+	default:
+		return fmt.Sprintf("berth adopt -n %s %s", row.Namespace, e.Release.Value)
+	}
+}
