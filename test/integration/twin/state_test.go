@@ -72,7 +72,7 @@ func likeness(pod *corev1.Pod) string {
 
 // edition tells apart the templates that a workload's author has written.
 func edition(meta metav1.ObjectMeta, spec corev1.PodSpec) string {
-	return spec.Containers[0].Image + " " + meta.Annotations[restartedKey]
+	return spec.Containers[0].Image + " " + meta.Annotations[restartedKey] + meta.Annotations[adoptedKey]
 }
 
 func (s state) samePods(other state) bool {

@@ -49,5 +49,7 @@ var steps = []step{
 	{name: "restore", weight: 2, play: (*game).restore, revives: true},
 	{name: "berth arrives", play: (*game).arrive, anyTime: true},
 	{name: "change the mode", weight: 2, play: (*game).changeMode, anyTime: true},
+	{name: "adopt", weight: 3, play: (*game).adopt},
+	{name: "eject", weight: 2, play: (*game).eject},
 	{name: "restart berth", weight: 1, play: (*game).restartBerth, anyTime: true},
 }

@@ -1,0 +1,111 @@
+//go:build integration
+
+package twin_test
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/berth-project/berth/internal/testing/testcluster"
+)
+
+const (
+	// adoptedKey is the annotation by which "berth adopt" restarts a workload.
+	adoptedKey = "adopt.berth.dev/restartedAt"
+
+	failedCommand fault = "a command of berth's fails, or does not do what it says"
+)
+
+var cliProgram = sync.OnceValues(func() (string, error) { return testcluster.Build(context.Background(), "cmd/berth", cluster.Dir) })
+
+// command runs the CLI in the twin with berth, and returns once the watch has seen what it wrote.
+func (g *game) command(args ...string) (result testcluster.Result, written map[ref]*unstructured.Unstructured, err error) {
+	program, err := cliProgram()
+	if err != nil {
+		return result, nil, err
+	}
+	g.say("berth %s", strings.Join(args, " "))
+	berthUp.RLock()
+	result = cluster.Command(program, append(args, "-n", g.with.namespace)...).Run(g.ctx)
+	berthUp.RUnlock()
+	written = map[ref]*unstructured.Unstructured{}
+	for _, o := range g.with.before.objects {
+		if written[o.ref], err = g.with.api(o.kind).Get(g.ctx, o.name, metav1.GetOptions{}); err != nil {
+			return result, nil, broke(failedCommand, "%v\n%s%s", err, result.Stdout, result.Stderr)
+		}
+		if err := g.catchUp(o.kind, written[o.ref]); err != nil {
+			return result, nil, err
+		}
+	}
+	return result, written, nil
+}
+
+// adopt restarts in the other twin what the command restarts. It may stop at a rollout that is stuck.
+func (g *game) adopt(*release, int) error {
+	if g.mode == "off" {
+		return errNoSense
+	}
+	result, written, err := g.command("adopt", "--yes", "--allow-downtime", "--timeout=3s")
+	if err != nil {
+		return err
+	}
+	if result.ExitCode > 1 && !strings.Contains(result.Stderr, "after 3s") {
+		return broke(failedCommand, "%v", result.Err)
+	}
+	for target, o := range written {
+		at, _, _ := unstructured.NestedString(o.Object, "spec", "template", "metadata", "annotations", adoptedKey)
+		if at == "" {
+			continue
+		}
+		patch := fmt.Appendf(nil, `{"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, adoptedKey, at)
+		twin, err := g.without.api(target.kind).Patch(g.ctx, target.name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: "berth-adopt"})
+		if err == nil {
+			err = g.catchUp(target.kind, twin)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := g.settle(); err != nil || result.ExitCode != 0 {
+		return err
+	}
+	now := g.with.state()
+	for _, service := range now.services() {
+		for _, pod := range where(now.selected(service), isLive) {
+			own, other := g.release(service.owner), g.release(ownerOf(pod))
+			if own != other && own.identity == declared && other.identity == declared {
+				return broke(failedCommand, "%s {%s} still reaches %s:\n%s", service.ref, service.selector, pod.Name, result.Stdout)
+			}
+		}
+	}
+	return nil
+}
+
+// eject must leave every selector as it is without berth, or else change none. berth then
+// arrives again, so that the history can go on.
+func (g *game) eject(*release, int) error {
+	if g.mode == "off" {
+		return errNoSense
+	}
+	result, _, err := g.command("eject", "--yes", "--timeout=1m")
+	if err != nil {
+		return err
+	}
+	want, known := map[int]state{0: g.without.before, 1: g.with.before}[result.ExitCode]
+	if !known {
+		return broke(failedCommand, "%v", result.Err)
+	}
+	for _, o := range g.with.state().objects {
+		if was, _ := want.find(o.ref); !maps.Equal(o.selector, was.selector) {
+			return broke(failedCommand, "%s selects {%s}, not {%s}:\n%s", o.ref, o.selector, was.selector, result.Stdout)
+		}
+	}
+	return g.setMode(g.mode)
+}
