@@ -91,16 +91,20 @@ func (s *stage) showEndpoints(namespace string, podCount int) {
 
 // settledEndpoints returns a Service's endpoints once they have caught up with pods.
 func (s *stage) settledEndpoints(service corev1.Service, pods []corev1.Pod) (endpoints []string) {
-	selector := labels.SelectorFromSet(service.Spec.Selector)
+	var selected []string
+	for _, pod := range pods {
+		if labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(pod.Labels)) {
+			selected = append(selected, pod.Name)
+		}
+	}
+	slices.Sort(selected)
 	s.do(func() error {
 		return testcluster.Poll(s.ctx, func() (err error) {
 			if endpoints, err = s.cluster.Endpoints(s.ctx, service.Namespace, service.Name); err != nil {
 				return err
 			}
-			for _, pod := range pods {
-				if selector.Matches(labels.Set(pod.Labels)) && !slices.Contains(endpoints, pod.Name) {
-					return fmt.Errorf("%s is not an endpoint of %s yet", pod.Name, service.Name)
-				}
+			if !slices.Equal(endpoints, selected) {
+				return fmt.Errorf("the endpoints of %s are %v, and not yet %v", service.Name, endpoints, selected)
 			}
 			return nil
 		})

@@ -21,8 +21,10 @@ var tools = map[string]string{"helm": "helm4", "kubectl": "kubectl"}
 type stage struct {
 	ctx     context.Context
 	cluster *testcluster.Cluster
-	acts    int
-	err     error
+	// programs are the tools, and the CLI once it is built.
+	programs map[string]string
+	acts     int
+	err      error
 }
 
 func (s *stage) do(step func() error) {
@@ -90,7 +92,7 @@ func (s *stage) pipe(commands ...string) (result testcluster.Result) {
 			break
 		}
 		words := strings.Fields(strings.ReplaceAll(command, "'", "")) // No quoted word has a space.
-		result = s.cluster.Command(tools[words[0]], words[1:]...).Dir(testcluster.Path(".")).Stdin(result.Stdout).Run(s.ctx)
+		result = s.cluster.Command(s.programs[words[0]], words[1:]...).Dir(testcluster.Path(".")).Stdin(result.Stdout).Run(s.ctx)
 	}
 	return result
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/berth-project/berth/internal/testing/testcluster"
@@ -12,8 +13,8 @@ import (
 const chart = "examples/hello-world"
 
 func tellStory(ctx context.Context, cluster *testcluster.Cluster) error {
-	s := &stage{ctx: ctx, cluster: cluster}
-	for _, act := range []func(){s.withoutBerth, s.withBerth, s.validating, s.auditing, s.waiting} {
+	s := &stage{ctx: ctx, cluster: cluster, programs: maps.Clone(tools)}
+	for _, act := range []func(){s.withoutBerth, s.withBerth, s.validating, s.auditing, s.adopting, s.waiting} {
 		act()
 	}
 	s.print("", "\nThe cluster is removed now. \"make sandbox\" keeps one up to try things in.")
@@ -70,6 +71,18 @@ func (s *stage) auditing() {
 		return nil
 	})
 	s.say("Both Services kept their resourceVersion. A collision that exists already never blocks a write.")
+}
+
+func (s *stage) adopting() {
+	s.act("Adopting what was there before berth")
+	s.do(func() (err error) {
+		s.programs["berth"], err = testcluster.Build(s.ctx, "cmd/berth", s.cluster.Dir)
+		return err
+	})
+	s.show("berth status -n legacy")
+	s.show("berth adopt -n legacy --yes")
+	s.showEndpoints("legacy", 4)
+	s.say("Each release was restarted, and its Service narrowed once all its pods had the label.")
 }
 
 func (s *stage) waiting() {

@@ -94,6 +94,7 @@ func TestTheStory(t *testing.T) {
 		},
 		{`Error: INSTALLATION FAILED`: 1, `Service "webapp2-hello-world" \(release webapp2\) would send traffic to the pods of Deployment "webapp1`: 1},
 		{`Warning: Service "webapp\d-hello-world" \(release webapp\d\) sends traffic to`: 2, `replaced \(server dry run\)`: 2},
+		{`helm enforce crossing`: 2, `webapp\d: isolated`: 2, `app=hello-world,instance=webapp\d`: 2, `<- the other release`: 0},
 		{`0/1 Init:0/1`: 2, `waiting job/migrate`: 1, `(?s)Completed.*Running.*Running.*ready job/migrate`: 1},
 	}
 	if len(acts) != len(story) {
