@@ -29,9 +29,16 @@ func (g *game) restartBerth(_ *release, choice int) error {
 		return errNoSense
 	}
 	g.say("restart berth")
-	berthUp.Lock()
+	holdWrites()
 	defer berthUp.Unlock()
 	watcher.disturb()
 	defer watcher.disturb()
 	return berth.Restart(g.ctx)
+}
+
+// holdWrites locks berthUp at a moment when no replacement is half done.
+func holdWrites() {
+	replacing.Lock()
+	defer replacing.Unlock()
+	berthUp.Lock()
 }

@@ -115,6 +115,8 @@ func (g *game) orphan(r *release, _ int) error {
 // recreate deletes an object and creates it again. A replacement brings nothing
 // new, so what collided before the deletion counts as existing.
 func (g *game) recreate(r *release, m manifest, cascade metav1.DeletionPropagation) error {
+	replacing.RLock()
+	defer replacing.RUnlock()
 	if err := g.remove(r, cascade, m.ref); err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ func (g *game) upgradeOrKillBerth(r *release, choice int) error {
 		}
 	}
 	g.say("kill berth")
-	berthUp.Lock()
+	holdWrites()
 	g.outage = &outage{routine}
 	watcher.disturb()
 	berth.Kill()
