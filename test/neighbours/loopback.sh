@@ -8,4 +8,5 @@ if ! unshare --map-root-user --net true; then
   echo "These tests need Linux, util-linux's unshare, and the right to make user namespaces." >&2
   exit 1
 fi
+# shellcheck disable=SC2016 # The inner shell expands these.
 exec unshare --map-root-user --net sh -c 'PATH=$PATH:/usr/sbin ip link set lo up && exec "$@"' loopback "$@"
