@@ -70,7 +70,9 @@ func inspect(inv *inventory.Inventory, clashes []inventory.Clash, policy engine.
 			found = append(found, engine.Inspect(v, scope, policy).Findings...)
 		})
 	}
-	if !inv.Live {
+	// What "kubectl get" printed is a cluster's objects, in no order that they were applied in.
+	saved := slices.ContainsFunc(inv.Written, func(item *inventory.Item) bool { return item.Revision != 0 })
+	if !inv.Live && !saved {
 		found = asApplied(found, inv.Written, policy)
 	}
 	var findings []Finding

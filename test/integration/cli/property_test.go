@@ -36,9 +36,9 @@ func randomObjects(r *rand.Rand) (objects []fixture.Object) {
 			if odd == 0 {
 				o = o.Annotated(index.ShareWithAnnotation, pick("red", "blue", "*"))
 			}
-		case odd == 0:
+		case odd < 2:
 			o = o.Pods(labels + ",instance=" + pick("red", "blue"))
-		case odd < 5:
+		case odd < 6:
 			o = o.Annotated("berth.dev/wait-for", pick("service/", "service/", "deployment/", "deployment/", "servce/")+pick("a", "b", "c"))
 		}
 		if kind.Adopts != nil {
