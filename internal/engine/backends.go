@@ -112,7 +112,7 @@ func firstNames(entries []*index.Entry) string {
 	const few = 3
 	var names []string
 	for _, e := range entries[:min(len(entries), few)] {
-		names = append(names, e.Ref.String())
+		names = append(names, e.String())
 	}
 	if len(entries) > few {
 		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(entries)-few)

@@ -100,7 +100,7 @@ func newServer(o Options) (*server, error) {
 	if s.surroundings, err = surroundings.New(config, o.Namespaces); err != nil {
 		return nil, err
 	}
-	o.Policy.Wait.Cluster = s.surroundings
+	o.Wait.Cluster = s.surroundings
 	s.handlers = &admission.Handlers{
 		Index: ix, Metrics: s.metrics, Policy: o.Policy,
 		Cluster: admission.Cluster{

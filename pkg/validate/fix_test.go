@@ -73,13 +73,10 @@ func TestMessages(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	examples := regexp.MustCompile("```text\n(.*)\n").FindAllStringSubmatch(string(page), -1)
-	if len(examples) != len(validate.Rules()) {
-		t.Errorf("the docs have %d messages for %d rules", len(examples), len(validate.Rules()))
-	}
-	for _, example := range examples {
-		if !slices.Contains(messages, example[1]) {
-			t.Errorf("berth never says what the docs quote: %s", example[1])
+	for _, rule := range validate.Rules() {
+		example := regexp.MustCompile("(?s)\n## " + string(rule) + "\n.*?```text\n(.*?)\n").FindStringSubmatch(string(page))
+		if example == nil || !slices.Contains(messages, example[1]) {
+			t.Errorf("berth never says what the docs quote for the rule %s: %q", rule, example)
 		}
 	}
 }

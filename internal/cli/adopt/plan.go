@@ -137,7 +137,7 @@ func narrowing(v index.View, e *index.Entry, label index.Label) step {
 	})
 	var lost []string
 	for _, root := range engine.Roots(v, foreign) {
-		lost = append(lost, root.Ref.String())
+		lost = append(lost, root.String())
 	}
 	s := step{Ref: e.Ref, text: fmt.Sprintf("narrow %s to %s", e.Ref, label)}
 	if len(lost) > 0 {

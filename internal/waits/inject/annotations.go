@@ -11,7 +11,7 @@ import (
 	"github.com/berth-project/berth/pkg/wait"
 )
 
-// CopiedAnnotation, on a pod template, is a JSON object of the annotations that berth copied there from
+// CopiedAnnotation is on a pod template: a JSON object of the annotations that berth copied there from
 // the workload. It tells a copy, which follows the workload, from the author's own, which overrides it.
 const CopiedAnnotation = "berth.dev/wait-copied"
 
