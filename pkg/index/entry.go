@@ -77,11 +77,14 @@ const maxOwners = 8
 // controlled object these count only for a release that is known to be here.
 func (ns *namespace) resolve(e *Entry) Standing {
 	s := NewEntry(&e.Object).Standing
+	stamp, stamped := e.Pods.Get(ns.labelKey)
 	if e.Owner == nil {
 		s.Release = ns.facts.Join(e.Claimed, e.Source, facts.Of(e).Also)
+		// An orphan's label is from its workload's template, whose release may since have been renamed.
+		orphan := e.Kind == Pod && facts.MadeByWorkload(e.Pods.Get)
+		s.Marked = s.Marked || (orphan && stamped)
 		return s
 	}
-	stamp, stamped := e.Pods.Get(ns.labelKey)
 	s.Marked, s.doomed = stamped, ns.gone.Has(e.Owner.UID)
 	s.Transient = s.Transient || e.Owner.Kind == Job.Name
 	if owner := ns.byUID[e.Owner.UID]; owner != nil {

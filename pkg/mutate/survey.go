@@ -52,9 +52,7 @@ func (n narrower) survey() (s survey) {
 // isOrphan reports whether e is a Pod that a workload made and has let go of, as in "kubectl delete
 // --cascade=orphan" and in a restore. It may be anybody's, so it is no reason to widen a selector.
 func isOrphan(e *index.Entry) bool {
-	_, ofDeployment := e.Pods.Get("pod-template-hash")
-	_, ofSet := e.Pods.Get("controller-revision-hash")
-	return e.Kind == index.Pod && e.Owner == nil && (ofDeployment || ofSet)
+	return e.Kind == index.Pod && e.Owner == nil && facts.MadeByWorkload(e.Pods.Get)
 }
 
 // lacks reports whether anything to keep lacks the label.

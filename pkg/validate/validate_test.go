@@ -88,6 +88,7 @@ func TestRules(t *testing.T) {
 		"a move, workload first":     {write: renamed, stored: renamed.Of("red"), among: objects{narrowed, renamed.Pod("p")}},
 		"a move, Service first":      {write: narrowed.Of("new"), stored: narrowed, among: objects{renamed.Of("red")}},
 		"a move of unmarked objects": {write: red.Of("new"), stored: red, among: objects{service, red.Pod("p")}, want: "warn service red>red"},
+		"a moved workload's orphans": {write: renamed, among: objects{stray.Labelled("instance=red,controller-revision-hash=1")}},
 		"a name that was given up":   {write: narrowed.Named("again"), among: objects{renamed}, want: "enforce service again>red"},
 
 		"warn mode":         {write: service, among: objects{blue}, policy: validate.Policy{Mode: validate.ModeWarn}, want: "warn service red>blue"},

@@ -51,3 +51,10 @@ func Compared(managedFields gjson.Result, selects bool) bool {
 	}
 	return false
 }
+
+// MadeByWorkload reports whether a Pod has a label that a Deployment, StatefulSet or DaemonSet gives its pods.
+func MadeByWorkload(label func(key string) (string, bool)) bool {
+	_, ofDeployment := label("pod-template-hash")
+	_, ofSet := label("controller-revision-hash")
+	return ofDeployment || ofSet
+}

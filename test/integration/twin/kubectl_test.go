@@ -117,13 +117,16 @@ func (g *game) orphan(r *release, _ int) error {
 func (g *game) recreate(r *release, m manifest, cascade metav1.DeletionPropagation) error {
 	replacing.RLock()
 	defer replacing.RUnlock()
-	if err := g.remove(r, cascade, m.ref); err != nil {
+	berthUp.RLock() // A berth that is starting would not see the deletion.
+	err := g.remove(r, cascade, m.ref)
+	berthUp.RUnlock()
+	if err != nil {
 		return err
 	}
 	if err := g.settle(); err != nil {
 		return err
 	}
-	_, err := g.apply(r, m, g.with.before.collisions())
+	_, err = g.apply(r, m, g.with.before.collisions())
 	return err
 }
 

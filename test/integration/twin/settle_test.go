@@ -77,9 +77,12 @@ func caughtUp(namespace string) bool {
 		if isReady(pod) {
 			n.ready = 1
 		}
-		if isStopping(pod) {
+		switch {
+		case isStopping(pod):
 			ok = ok && stopsSlowly(pod)
-		} else {
+		case isWaiting(pod) && metav1.GetControllerOfNoCopy(pod) == nil:
+			// A restored pod waits until its workload is back, with the note of the Job that it passed.
+		default:
 			ok = ok && pod.Status.Phase == corev1.PodRunning && isReady(pod) != isFailing(pod)
 			n.live, n.liveReady = 1, n.ready
 		}
