@@ -32,39 +32,18 @@ func (r *rig) largeCluster(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	proxy, err := load.NewAPIProxy(r.Cluster, collections...)
-	if err != nil {
-		return err
-	}
-	defer proxy.Close()
-	berth, err := r.NewBerth(ctx, testcluster.BerthOptions{Kubeconfig: proxy.Kubeconfig, Args: r.measuredArgs()})
-	if err != nil {
-		return err
-	}
-	took, err := timeToReady(ctx, berth)
-	if err != nil {
-		return err
-	}
-	metrics, err := berth.Metrics(ctx)
-	if err != nil {
-		return err
-	}
-	for _, c := range collections {
-		if got := int(metrics.Sum("berth_index_objects", "kind="+c.Kind)); got != c.Len {
-			return fmt.Errorf("berth has indexed %d of the %d %ss", got, c.Len, c.Kind)
+	return r.withReplica(ctx, collections, func(berth *testcluster.Berth, took time.Duration) error {
+		where := fmt.Sprintf("%d Services and %d Pods in %d namespaces", releases, releases*podsPerRelease, min(largeNamespaces, releases))
+		if err := r.straight(ctx, berth, namespace, where); err != nil {
+			return err
 		}
-	}
-
-	where := fmt.Sprintf("%d Services and %d Pods in %d namespaces", releases, releases*podsPerRelease, min(largeNamespaces, releases))
-	if err := r.straight(ctx, berth, namespace, where); err != nil {
-		return err
-	}
-	r.out.heading("Footprint, "+where, "")
-	if err := r.memory(ctx, berth, 200); err != nil {
-		return err
-	}
-	r.out.note("at this size the real berth lists from a stand-in for the API server, in pages: copies of one stored release")
-	r.out.note("with a Deployment and a ReplicaSet for each Service, and Pods of %.1f KB; ready after %s",
-		float64(len(collections[3].Item(0)))/1000, took.Round(100*time.Millisecond))
-	return nil
+		r.out.heading("Footprint, "+where, "")
+		if err := r.memory(ctx, berth, 200); err != nil {
+			return err
+		}
+		r.out.note("at this size the real berth lists from a stand-in for the API server, in pages: copies of one stored release")
+		r.out.note("with a Deployment and a ReplicaSet for each Service, and Pods of %.1f KB; ready after %s",
+			float64(len(collections[3].Item(0)))/1000, took.Round(100*time.Millisecond))
+		return nil
+	})
 }

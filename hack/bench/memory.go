@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"strconv"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -61,11 +62,11 @@ func (r *rig) worstMemory(ctx context.Context) error {
 		}
 		return peak(fmt.Sprintf("%d updates at once of a 50 KB Deployment with waits, %s", r.count(burstSize), where), berth)
 	}
-	if err := r.withReplica(ctx, nil, func(berth *testcluster.Berth) error { return burst("in a small cluster", berth) }); err != nil {
+	if err := r.withReplica(ctx, nil, func(berth *testcluster.Berth, _ time.Duration) error { return burst("in a small cluster", berth) }); err != nil {
 		return err
 	}
 	pods := releases * podsPerRelease
-	if err := r.withReplica(ctx, s.deployments(oldRevisions, nil), func(berth *testcluster.Berth) error {
+	if err := r.withReplica(ctx, s.deployments(oldRevisions, nil), func(berth *testcluster.Berth, _ time.Duration) error {
 		if err := peak(fmt.Sprintf("%d Pods, and %d old ReplicaSets for each Deployment", pods, oldRevisions), berth); err != nil {
 			return err
 		}
@@ -73,12 +74,12 @@ func (r *rig) worstMemory(ctx context.Context) error {
 	}); err != nil {
 		return err
 	}
-	if err := r.withReplica(ctx, s.statefulSets(), func(berth *testcluster.Berth) error {
+	if err := r.withReplica(ctx, s.statefulSets(), func(berth *testcluster.Berth, _ time.Duration) error {
 		return peak(fmt.Sprintf("%d Pods of StatefulSets", releases*podsPerStatefulSet), berth)
 	}); err != nil {
 		return err
 	}
-	return r.withReplica(ctx, s.deployments(0, waiting), func(berth *testcluster.Berth) error {
+	return r.withReplica(ctx, s.deployments(0, waiting), func(berth *testcluster.Berth, _ time.Duration) error {
 		if err := r.awaitVerdicts(ctx); err != nil {
 			return err
 		}
@@ -86,8 +87,8 @@ func (r *rig) worstMemory(ctx context.Context) error {
 	})
 }
 
-// withReplica calls measure once a new replica has indexed all of the collections.
-func (r *rig) withReplica(ctx context.Context, collections []*load.Collection, measure func(*testcluster.Berth) error) error {
+// withReplica calls measure once a new replica has indexed all of the collections, with the time that took.
+func (r *rig) withReplica(ctx context.Context, collections []*load.Collection, measure func(*testcluster.Berth, time.Duration) error) error {
 	proxy, err := load.NewAPIProxy(r.Cluster, collections...)
 	if err != nil {
 		return err
@@ -98,7 +99,8 @@ func (r *rig) withReplica(ctx context.Context, collections []*load.Collection, m
 		return err
 	}
 	defer func() { berth.Kill() }()
-	if _, err := timeToReady(ctx, berth); err != nil {
+	took, err := timeToReady(ctx, berth)
+	if err != nil {
 		return err
 	}
 	metrics, err := berth.Metrics(ctx)
@@ -110,7 +112,7 @@ func (r *rig) withReplica(ctx context.Context, collections []*load.Collection, m
 			return fmt.Errorf("berth has indexed %d of the %d %ss", got, c.Len, c.Kind)
 		}
 	}
-	return measure(berth)
+	return measure(berth, took)
 }
 
 // deployments gives each release a Deployment with some old ReplicaSets. The extra Pods are listed as they are.
