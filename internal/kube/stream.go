@@ -1,8 +1,8 @@
 package kube
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -136,12 +138,12 @@ func (s *stream) follow(ctx context.Context, length time.Duration) error {
 
 func (s *stream) list(ctx context.Context) error {
 	sweep := s.store.relist()
-	var last metav1.ListMeta
-	for first := true; first || last.Continue != ""; first = false {
-		var err error
-		if last, err = s.page(ctx, last.Continue); err != nil {
-			return err
-		}
+	last, err := s.page(ctx, "")
+	for err == nil && last.Continue != "" {
+		last, err = s.page(ctx, last.Continue)
+	}
+	if err != nil {
+		return err
 	}
 	sweep()
 	s.revision = last.ResourceVersion
@@ -161,15 +163,30 @@ func (s *stream) page(ctx context.Context, token string) (metav1.ListMeta, error
 		return metav1.ListMeta{}, err
 	}
 	defer body.Close()
-	text, err := splitList(body, s.store.put)
-	if err != nil {
-		return metav1.ListMeta{}, err
+	return readList(body, s.store.put)
+}
+
+// lenient takes all that an API server may have stored. Looking for a repeated name is also slow.
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+// readList calls put with each object of a list, as that arrives.
+func readList(r io.Reader, put func(raw []byte)) (metav1.ListMeta, error) {
+	type item struct{}
+	var list struct {
+		Metadata metav1.ListMeta `json:"metadata"`
+		Items    []item          `json:"items"`
 	}
-	var list metav1.List
-	if json.Unmarshal(text, &list) != nil || list.ResourceVersion == "" {
-		return metav1.ListMeta{}, fmt.Errorf("the answer is not a whole list: %.80q", text)
+	err := json.UnmarshalRead(r, &list, lenient, json.WithUnmarshalers(json.UnmarshalFromFunc(func(d *jsontext.Decoder, _ *item) error {
+		raw, err := d.ReadValue()
+		if err == nil {
+			put(raw)
+		}
+		return err
+	})))
+	if err != nil || list.Metadata.ResourceVersion == "" {
+		return list.Metadata, fmt.Errorf("the answer is not a whole list: %w", cmp.Or(err, errors.New("it has no resourceVersion")))
 	}
-	return list.ListMeta, nil
+	return list.Metadata, nil
 }
 
 // watch returns nil if the API server served the watch and then ended it. Only
@@ -190,7 +207,7 @@ func (s *stream) watch(ctx context.Context, length time.Duration) error {
 		return err
 	}
 	defer body.Close()
-	for decoder := json.NewDecoder(body); err == nil; {
+	for decoder := jsontext.NewDecoder(body, lenient); err == nil; {
 		err = s.receive(decoder)
 	}
 	switch {
@@ -203,12 +220,12 @@ func (s *stream) watch(ctx context.Context, length time.Duration) error {
 	return nil
 }
 
-func (s *stream) receive(decoder *json.Decoder) error {
+func (s *stream) receive(decoder *jsontext.Decoder) error {
 	var event struct {
 		Type   watch.EventType `json:"type"`
-		Object json.RawMessage `json:"object"`
+		Object jsontext.Value  `json:"object"`
 	}
-	if err := decoder.Decode(&event); err != nil {
+	if err := json.UnmarshalDecode(decoder, &event); err != nil {
 		return err
 	}
 	switch event.Type {

@@ -2,12 +2,12 @@ package admission
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"sync"
 
+	json "github.com/go-json-experiment/json/v1"
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -20,6 +20,7 @@ const maxReview = 7 << 20
 // reviews serves a webhook as its own ServeHTTP would, but reuses the memory
 // that a review is read into. Each collection of garbage must mark the whole
 // index, so with a large one, garbage is what decides the slowest answers.
+// Decoding is most of a request, and Go 1.26's own encoding/json takes twice as long.
 type reviews struct {
 	webhook *admission.Webhook
 	buffers sync.Pool
