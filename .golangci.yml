@@ -39,9 +39,8 @@ linters:
         public-packages:
           files: ["**/pkg/**", "!$test"]
           list-mode: lax
-          allow: # What the rules share and berth does not export. Both import nothing of berth's but pkg/release.
-            - github.com/berth-project/berth/internal/engine/facts
-            - github.com/berth-project/berth/internal/engine/podtemplate
+          allow: # The packages under the engine hold what the rules share and berth does not export.
+            - github.com/berth-project/berth/internal/engine/
           deny:
             - pkg: github.com/berth-project/berth/internal
               desc: imports point from cmd to internal to pkg

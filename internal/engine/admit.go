@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"gomodules.xyz/jsonpatch/v2"
-
 	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/internal/engine/patch"
 	"github.com/berth-project/berth/internal/engine/podtemplate"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/mutate"
 	"github.com/berth-project/berth/pkg/release"
@@ -46,7 +46,7 @@ type Write struct {
 type Verdict struct {
 	validate.Report
 	// Patch applies to Write.New.Raw.
-	Patch []jsonpatch.Operation
+	Patch []patch.Op
 	// Patched is the object that was judged, if one was.
 	Patched *index.Document
 	// Changes names what is new in the object: stamp, pin, narrow, Widen or Wait.
@@ -161,12 +161,7 @@ func servesOthers(v index.View, o *index.Object) bool {
 	if !o.Kind.Narrowable() || o.Selector == nil {
 		return false
 	}
-	for pods := range v.Kept(o.Written(v.LabelKey()), o.Claimed.Value, "") {
-		if pods.Hook == "" {
-			return false
-		}
-	}
-	return true
+	return !query.Any(v.Kept(o.Written(v.LabelKey()), o.Claimed.Value, ""), func(pods *index.Entry) bool { return pods.Hook == "" })
 }
 
 // contradictedPin applies the label rule early. A label that contradicts a pin fails the API

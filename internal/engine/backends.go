@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 )
@@ -19,17 +20,15 @@ type backends struct {
 
 // backendsOf takes written, which may be nil, in place of the stored object of its name.
 func backendsOf(v index.View, service, written *index.Entry) backends {
-	b := backends{service: service, labelKey: v.LabelKey()}
-	for e := range v.MatchingIn(*service.Selector, service.Release.Value) {
+	reached := query.Sorted(v.MatchingIn(*service.Selector, service.Release.Value), func(e *index.Entry) bool {
 		replaced := written != nil && e.Ref == written.Ref
-		if e.Owner == nil && !replaced && v.Get(e.Kind, e.Name) == e {
-			b.reached = append(b.reached, e)
-		}
-	}
+		return e.Owner == nil && !replaced && v.Get(e.Kind, e.Name) == e
+	})
 	if written != nil && written.HasPods {
-		b.reached = append(b.reached, written)
+		reached = append(reached, written)
+		slices.SortFunc(reached, query.ByName)
 	}
-	return b
+	return backends{service, reached, v.LabelKey()}
 }
 
 // isFront reports whether e is a Service whose selector its author wrote.
@@ -45,11 +44,7 @@ func (b backends) entangled(v index.View) (own, others []*index.Entry) {
 		return nil, nil
 	}
 	name := stem(b.service)
-	for _, e := range b.reached {
-		if e.Kind.Adopts != nil && stem(e) == name {
-			own = append(own, e)
-		}
-	}
+	own = query.Sorted(slices.Values(b.reached), func(e *index.Entry) bool { return e.Kind.Adopts != nil && stem(e) == name })
 	if len(own) != 1 {
 		return nil, nil
 	}
@@ -60,12 +55,9 @@ func (b backends) entangled(v index.View) (own, others []*index.Entry) {
 		}
 	}
 	delete(fronts, name)
-	for _, e := range b.reached {
-		if e.Kind.Adopts != nil && slices.ContainsFunc(fronts[stem(e)], func(s *index.Selector) bool { return s.Matches(e.Pods) }) {
-			others = append(others, e)
-		}
-	}
-	return own, others
+	return own, query.Sorted(slices.Values(b.reached), func(e *index.Entry) bool {
+		return e.Kind.Adopts != nil && slices.ContainsFunc(fronts[stem(e)], func(s *index.Selector) bool { return s.Matches(e.Pods) })
+	})
 }
 
 // stem is an object's name without a last word that only says what kind of object it is.
@@ -80,7 +72,6 @@ func stem(e *index.Entry) string {
 }
 
 func (b backends) entanglement(rule validate.Rule, level validate.Level, own, others []*index.Entry) validate.Finding {
-	slices.SortFunc(others, ByName)
 	cause := fmt.Sprintf("%s is named after %s, but its selector %.200s also matches %s, whose own Service reaches back.",
 		b.service.Ref, own[0].Ref, b.service.Selector, firstNames(others))
 	return validate.NewFinding(rule, level, b.service, others[0], cause, b.tellApart(own, others))

@@ -1,14 +1,11 @@
 package engine
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 
-	apply "github.com/evanphx/json-patch/v5"
-	"gomodules.xyz/jsonpatch/v2"
-
 	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/internal/engine/patch"
 	"github.com/berth-project/berth/internal/waits/inject"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/wait"
@@ -39,19 +36,11 @@ func (verdict *Verdict) inject(v index.View, w Write, p Policy) (*index.Document
 }
 
 // patched returns doc as the API server would have it after the operations.
-func patched(doc *index.Document, operations []jsonpatch.Operation, p Policy) (*index.Document, error) {
+func patched(doc *index.Document, operations []patch.Op, p Policy) (*index.Document, error) {
 	if len(operations) == 0 {
 		return doc, nil
 	}
-	text, err := json.Marshal(operations)
-	if err != nil {
-		return nil, err
-	}
-	patch, err := apply.DecodePatch(text)
-	if err != nil {
-		return nil, err
-	}
-	raw, err := patch.Apply(doc.Raw)
+	raw, err := patch.Apply(doc.Raw, operations)
 	if err != nil {
 		return nil, err
 	}

@@ -1,9 +1,7 @@
 package engine
 
 import (
-	"cmp"
-	"slices"
-
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 )
@@ -51,8 +49,7 @@ func Inspect(v index.View, scope Scope, p Policy) (inspection Inspection) {
 	case scope.Selector != nil:
 		return inspectSelector(v, *scope.Selector, p)
 	}
-	ns := namespace{View: v, Scope: scope, policy: p, entries: slices.SortedFunc(v.All(), ByName)}
-	ns.entries = slices.DeleteFunc(ns.entries, func(e *index.Entry) bool { return !e.Active() })
+	ns := namespace{View: v, Scope: scope, policy: p, entries: query.Sorted(v.All(), (*index.Entry).Active)}
 	for _, r := range rules {
 		if r.stands != nil {
 			inspection.Findings = append(inspection.Findings, r.stands(ns)...)
@@ -73,21 +70,4 @@ func each(check func(namespace, *index.Entry) []validate.Finding) func(namespace
 		}
 		return found
 	}
-}
-
-// ByName orders entries by kind and name.
-func ByName(a, b *index.Entry) int {
-	return cmp.Or(cmp.Compare(a.Kind.Name, b.Kind.Name), cmp.Compare(a.Name, b.Name))
-}
-
-// Roots returns, sorted, the workloads and bare Pods that pods come from. Pods of a controller
-// that the index does not know count once.
-func Roots(v index.View, pods []*index.Entry) []*index.Entry {
-	roots := make([]*index.Entry, len(pods))
-	for i, e := range pods {
-		roots[i] = v.Root(e)
-	}
-	slices.SortFunc(roots, ByName)
-	operated := func(e *index.Entry) bool { return e.Kind == index.Pod && e.Owner != nil }
-	return slices.CompactFunc(slices.Compact(roots), func(a, b *index.Entry) bool { return operated(a) && operated(b) && *a.Owner == *b.Owner })
 }

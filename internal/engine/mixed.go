@@ -2,9 +2,9 @@ package engine
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 )
@@ -29,13 +29,9 @@ func mixedOfWrite(v index.View, w Write, p Policy) (report validate.Report) {
 	if !e.HasPods {
 		return report
 	}
-	var services []*index.Entry
-	for s := range v.Selecting(e.Pods) {
-		if isFront(s) && s.Release.Value == e.Release.Value && v.Get(s.Kind, s.Name) == s {
-			services = append(services, s)
-		}
-	}
-	slices.SortFunc(services, ByName)
+	services := query.Sorted(v.Selecting(e.Pods), func(s *index.Entry) bool {
+		return isFront(s) && s.Release.Value == e.Release.Value && v.Get(s.Kind, s.Name) == s
+	})
 	for _, s := range services[:min(len(services), validate.MaxFindings)] {
 		report.Findings = append(report.Findings, backendsOf(v, s, e).mixed(v, level)...)
 	}
@@ -61,8 +57,6 @@ func (b backends) mixed(v index.View, level validate.Level) []validate.Finding {
 	if len(others) == 0 {
 		return nil
 	}
-	slices.SortFunc(serving, ByName)
-	slices.SortFunc(others, ByName)
 	cause := fmt.Sprintf("%s sends traffic for port %d to %s, where no container declares it, as well as to %s: its selector %.200s matches both.",
 		b.service.Ref, port, firstNames(others), firstNames(serving), b.service.Selector)
 	return []validate.Finding{validate.NewFinding(RuleMixedBackends, level, b.service, others[0], cause,

@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 )
@@ -107,7 +106,7 @@ func endpointPorts(monitor *index.Document) (names []string) {
 	if monitor.Kind == PodMonitor {
 		path = "spec.podMetricsEndpoints"
 	}
-	for _, endpoint := range gjson.Parse(monitor.JSON(path)).Array() {
+	for _, endpoint := range query.Field(monitor, path).Array() {
 		names = append(names, endpoint.Get("port").Str)
 	}
 	if slices.Contains(names, "") {
@@ -118,7 +117,7 @@ func endpointPorts(monitor *index.Document) (names []string) {
 
 // LabelsOf returns the labels of an object itself, which the index does not keep.
 func LabelsOf(doc *index.Document) (labels index.Labels) {
-	for key, value := range gjson.Parse(doc.JSON("metadata.labels")).ForEach {
+	for key, value := range query.Field(doc, "metadata.labels").ForEach {
 		labels = append(labels, index.Label{Key: key.Str, Value: value.Str})
 	}
 	slices.SortFunc(labels, func(a, b index.Label) int { return strings.Compare(a.Key, b.Key) })
@@ -126,7 +125,7 @@ func LabelsOf(doc *index.Document) (labels index.Labels) {
 }
 
 func texts(doc *index.Document, path string) (all []string) {
-	for _, value := range gjson.Parse(doc.JSON(path)).Array() {
+	for _, value := range query.Field(doc, path).Array() {
 		all = append(all, value.Str)
 	}
 	return all

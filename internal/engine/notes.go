@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 )
@@ -23,11 +24,11 @@ func jobPods(ns namespace, e *index.Entry) []validate.Finding {
 	if e.Kind != index.Service || e.Selector == nil {
 		return nil
 	}
-	own := slices.Collect(ns.MatchingIn(*e.Selector, e.Release.Value))
-	if !slices.ContainsFunc(own, func(pods *index.Entry) bool { return !pods.Transient }) {
+	own := ns.MatchingIn(*e.Selector, e.Release.Value)
+	if !query.Any(own, func(pods *index.Entry) bool { return !pods.Transient }) {
 		return nil
 	}
-	jobs := Roots(ns.View, slices.DeleteFunc(own, func(pods *index.Entry) bool { return !ns.Root(pods).Kind.Batch }))
+	jobs := query.Roots(ns.View, own, func(pods *index.Entry) bool { return ns.Root(pods).Kind.Batch })
 	_, _, mixed := backendsOf(ns.View, e, nil).unserved()
 	jobs = slices.DeleteFunc(jobs, func(job *index.Entry) bool { return strings.HasPrefix(job.Hook, "test") || slices.Contains(mixed, job) })
 	var found []validate.Finding

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	merge "github.com/evanphx/json-patch/v5"
 	"github.com/tidwall/gjson"
-	"gomodules.xyz/jsonpatch/v2"
 
 	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/internal/engine/patch"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 )
 
@@ -33,7 +33,7 @@ type manager struct {
 }
 
 func managers(doc *index.Document) (all []manager) {
-	for i, entry := range gjson.Parse(doc.JSON("metadata.managedFields")).Array() {
+	for i, entry := range query.Field(doc, "metadata.managedFields").Array() {
 		all = append(all, manager{entry, fmt.Sprintf("/metadata/managedFields/%d", i)})
 	}
 	return all
@@ -49,27 +49,27 @@ func (m manager) is(other manager) bool {
 	return m.name() == other.name() && m.applies() == other.applies() && m.Get("subresource").Str == other.Get("subresource").Str
 }
 
-func (m manager) rename(from, to string) []jsonpatch.Operation {
+func (m manager) rename(from, to string) []patch.Op {
 	spec := m.pointer + "/fieldsV1/f:spec/"
-	return []jsonpatch.Operation{jsonpatch.NewOperation("remove", spec+from, nil), jsonpatch.NewOperation("add", spec+to, struct{}{})}
+	return []patch.Op{patch.Remove(spec + from), patch.Add(spec+to, struct{}{})}
 }
 
 // strike also removes what the claim alone was in, as the API server would at the next write.
-func (m manager) strike() jsonpatch.Operation {
+func (m manager) strike() patch.Op {
 	alone := func(path string) bool { return len(m.Get(path).Map()) == 1 }
 	switch {
 	case !alone("fieldsV1.f:spec"):
-		return jsonpatch.NewOperation("remove", m.pointer+"/fieldsV1/f:spec/"+claim, nil)
+		return patch.Remove(m.pointer + "/fieldsV1/f:spec/" + claim)
 	case !alone("fieldsV1"):
-		return jsonpatch.NewOperation("remove", m.pointer+"/fieldsV1/f:spec", nil)
+		return patch.Remove(m.pointer + "/fieldsV1/f:spec")
 	default:
-		return jsonpatch.NewOperation("remove", m.pointer, nil)
+		return patch.Remove(m.pointer)
 	}
 }
 
 // disownSelector returns the operations on managedFields for an object that will have berth's
-// label in these places, once it has the patch.
-func disownSelector(w Write, added index.Changes, patch []jsonpatch.Operation, p Policy) (operations []jsonpatch.Operation) {
+// label in these places, once it has the other operations.
+func disownSelector(w Write, added index.Changes, ops []patch.Op, p Policy) (operations []patch.Op) {
 	const inSelector = index.Pin | index.Narrow
 	had := w.Stored != nil && w.Stored.Added.Has(inSelector)
 	involved := had || added.Has(inSelector)
@@ -82,10 +82,15 @@ func disownSelector(w Write, added index.Changes, patch []jsonpatch.Operation, p
 		before = managers(w.Stored)
 	}
 	if selectorDropped(w, before, now) {
-		return dropSelector(w, added)
+		b := patch.Builder{Doc: w.New}
+		b.Unset("spec", "selector")
+		if added != 0 && w.New.Listed != 0 {
+			b.Unset("metadata.annotations", index.AddedAnnotation)
+		}
+		return b.Ops
 	}
-	if had && onlyReorders(w, before, now, patch, p) {
-		return []jsonpatch.Operation{jsonpatch.NewOperation("add", "/metadata/managedFields", json.RawMessage(w.Stored.JSON("metadata.managedFields")))}
+	if had && onlyReorders(w, before, now, ops, p) {
+		return []patch.Op{patch.Add("/metadata/managedFields", json.RawMessage(w.Stored.JSON("metadata.managedFields")))}
 	}
 	// A claim that is stored beside the label stays, or sending the same manifest would be a change.
 	disown := added.Has(inSelector) && !slices.ContainsFunc(before, manager.claims)
@@ -106,24 +111,24 @@ func disownSelector(w Write, added index.Changes, patch []jsonpatch.Operation, p
 // onlyReorders reports whether a write that changes nothing would still be stored. Without berth's
 // label its selector looked like a change, so its manager got a new time, or a new entry. The API
 // server overlooks the time, but not that it has sorted the entries by it.
-func onlyReorders(w Write, before, now []manager, patch []jsonpatch.Operation, p Policy) bool {
+func onlyReorders(w Write, before, now []manager, ops []patch.Op, p Policy) bool {
 	if slices.EqualFunc(before, now, manager.is) || !slices.ContainsFunc(now, manager.claims) {
 		return false
 	}
 	for _, m := range now {
 		sameFields := func(was manager) bool {
-			return was.is(m) && merge.Equal([]byte(strings.Replace(was.Get("fieldsV1").Raw, parkedClaim, claim, 1)), []byte(m.Get("fieldsV1").Raw))
+			return was.is(m) && patch.Same(strings.Replace(was.Get("fieldsV1").Raw, parkedClaim, claim, 1), m.Get("fieldsV1").Raw)
 		}
 		if m.applies() && m.claims() && !slices.ContainsFunc(before, sameFields) {
 			return false
 		}
 	}
-	after, err := patched(w.New, patch, p)
+	after, err := patched(w.New, ops, p)
 	if err != nil {
 		return false
 	}
 	for _, path := range []string{"spec", "metadata.labels", "metadata.annotations", "metadata.finalizers", "metadata.ownerReferences"} {
-		if a, b := after.JSON(path), w.Stored.JSON(path); a != b && !merge.Equal([]byte(a), []byte(b)) {
+		if !patch.Same(after.JSON(path), w.Stored.JSON(path)) {
 			return false
 		}
 	}
@@ -139,16 +144,4 @@ func selectorDropped(w Write, before, now []manager) bool {
 	return slices.ContainsFunc(before, func(was manager) bool {
 		return was.parked() && slices.ContainsFunc(now, func(m manager) bool { return m.applies() && m.name() == was.name() })
 	})
-}
-
-func dropSelector(w Write, added index.Changes) []jsonpatch.Operation {
-	operations := []jsonpatch.Operation{jsonpatch.NewOperation("remove", "/spec/selector", nil)}
-	if added != 0 && w.New.Listed != 0 {
-		operations = append(operations, jsonpatch.NewOperation("remove", annotationPointer(index.AddedAnnotation), nil))
-	}
-	return operations
-}
-
-func annotationPointer(key string) string {
-	return "/metadata/annotations/" + strings.ReplaceAll(key, "/", "~1")
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 )
@@ -19,7 +20,7 @@ func mayMatch(v index.View, s index.Selector) bool {
 		}
 	}
 	s.Expressions = slices.DeleteFunc(slices.Clone(s.Expressions), func(e index.Expression) bool { return comesLate(index.Label{Key: e.Key}) })
-	return hasAny(v.Matching(s), func(e *index.Entry) bool {
+	return query.Any(v.Matching(s), func(e *index.Entry) bool {
 		return !slices.ContainsFunc(late, func(l index.Label) bool { return !mayGet(e, l) })
 	})
 }

@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"gomodules.xyz/jsonpatch/v2"
-
 	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/internal/engine/patch"
 	"github.com/berth-project/berth/pkg/index"
 )
 
@@ -30,7 +29,9 @@ func (verdict *Verdict) notePutBack(w Write, p Policy) {
 	}
 	facts.Of(doc).PutBack = true
 	if !facts.Of(doc).Contested {
-		verdict.Patch = append(verdict.Patch, jsonpatch.NewOperation("add", annotationPointer(facts.PutBackAnnotation), all[i].name()))
+		b := patch.Builder{Doc: doc, Ops: verdict.Patch}
+		b.Set("metadata.annotations", facts.PutBackAnnotation, all[i].name())
+		verdict.Patch = b.Ops
 		verdict.Warnings = append(verdict.Warnings, fmt.Sprintf("berth has put %s=%s back into the selector of %s. If that label is taken "+
 			"out again, the selector stays as written until the annotation %s is removed.", p.LabelKey, w.Stored.Mark, doc.Ref, facts.PutBackAnnotation))
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/internal/engine/podtemplate"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 )
 
@@ -63,17 +64,12 @@ func revisions(v index.View, doc, stored *index.Document) []Revision {
 	return found
 }
 
-func orphans(v index.View, doc *index.Document) (found []*index.Entry) {
+func orphans(v index.View, doc *index.Document) []*index.Entry {
 	written := doc.Written(v.LabelKey())
 	if !v.Adopts(doc.Object, written, index.Label{}) { // Every pod lacks that label.
 		return nil
 	}
-	for e := range v.Matching(written) {
-		if e.Kind == doc.Kind.Adopts && e.Owner == nil {
-			found = append(found, e)
-		}
-	}
-	return found
+	return query.Sorted(v.Matching(written), func(e *index.Entry) bool { return e.Kind == doc.Kind.Adopts && e.Owner == nil })
 }
 
 // revisionsOf says where the templates are that a workload made these ReplicaSets and Pods from.

@@ -3,8 +3,7 @@ package engine
 import (
 	"strings"
 
-	"gomodules.xyz/jsonpatch/v2"
-
+	"github.com/berth-project/berth/internal/engine/patch"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/wait"
 )
@@ -12,7 +11,7 @@ import (
 // rolloutsWait returns the operation that gives a new Pod the wait of its Argo Rollout, if that has
 // no template of its own to put it in. The Rollout is found by name, since the watch may not have
 // shown the Pod's ReplicaSet yet.
-func rolloutsWait(v index.View, w Write) []jsonpatch.Operation {
+func rolloutsWait(v index.View, w Write) []patch.Op {
 	pod := w.New
 	hash, ofRollout := pod.Pods.Get("rollouts-pod-template-hash")
 	if pod.Kind != index.Pod || w.Stored != nil || !ofRollout || pod.Owner == nil || pod.WaitFor != "" {
@@ -22,8 +21,7 @@ func rolloutsWait(v index.View, w Write) []jsonpatch.Operation {
 	if rollout == nil || rollout.HasPods || rollout.WaitFor == "" {
 		return nil
 	}
-	if strings.HasPrefix(pod.JSON("metadata.annotations"), "{") {
-		return []jsonpatch.Operation{jsonpatch.NewOperation("add", annotationPointer(wait.ForAnnotation), rollout.WaitFor)}
-	}
-	return []jsonpatch.Operation{jsonpatch.NewOperation("add", "/metadata/annotations", map[string]string{wait.ForAnnotation: rollout.WaitFor})}
+	b := patch.Builder{Doc: pod}
+	b.Set("metadata.annotations", wait.ForAnnotation, rollout.WaitFor)
+	return b.Ops
 }

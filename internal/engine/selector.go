@@ -2,9 +2,9 @@ package engine
 
 import (
 	"fmt"
-	"iter"
 
 	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/mutate"
 	"github.com/berth-project/berth/pkg/validate"
@@ -64,7 +64,7 @@ func (s *Selector) follow(v index.View, e *index.Entry, n mutate.Narrowing) {
 	switch {
 	case s.Have == "":
 	case s.Want != s.Have:
-		s.Unhurried = !hasAny(kept, (*index.Entry).Active)
+		s.Unhurried = !query.Any(kept, (*index.Entry).Active)
 	case n.Warning != "":
 		s.Troubles = append(noPods(v, e), validate.NewFinding(RuleStaysNarrowed, validate.Warn, e, nil, n.Warning))
 		for pod := range kept {
@@ -85,35 +85,26 @@ func canLabel(v index.View, e *index.Entry) bool {
 	}
 	_, labelled := e.Pods.Get(v.LabelKey())
 	owners := v.Root(e).Selector
-	return !labelled && (owners == nil || !owners.Mentions(v.LabelKey()))
+	ownerMinds := owners != nil && owners.Mentions(v.LabelKey())
+	return !labelled && !ownerMinds
 }
 
 // noPods warns of a narrowed Service that has no endpoint, and as written would have one.
 func noPods(v index.View, e *index.Entry) []validate.Finding {
-	serves := func(pod *index.Entry) bool { return pod.Kind == index.Pod && (pod.Ready || e.UnreadyEndpoints) }
-	if e.Kind != index.Service || hasAny(v.Matching(*e.Selector), serves) {
+	serves := func(pod *index.Entry) bool { return query.Serves(pod, &e.Object) }
+	if e.Kind != index.Service || query.Any(v.Matching(*e.Selector), serves) {
 		return nil
 	}
 	lacks, test := "pods", (func(*index.Entry) bool)(nil)
-	if hasAny(v.Matching(*e.Selector), nil) {
+	if query.Any(v.Matching(*e.Selector), nil) {
 		lacks, test = "ready pods", serves
 	}
 	written := e.Written(v.LabelKey())
-	if !hasAny(v.Matching(written), test) {
+	if !query.Any(v.Matching(written), test) {
 		return nil
 	}
 	cause := fmt.Sprintf("%s (release %s) has no %s: berth narrowed it to %s=%s, and the %[3]s that match %.200[6]s lack that label.",
 		e.Ref, e.Release, lacks, v.LabelKey(), e.Mark, written)
 	return []validate.Finding{validate.NewFinding(RuleNoPods, validate.Warn, e, nil, cause,
 		validate.Fix{Text: "if it is meant to select another release's pods, annotate it with " + index.ShareWithAnnotation + "=RELEASE"})}
-}
-
-// hasAny reports whether any of the entries passes the test, which may be nil.
-func hasAny(entries iter.Seq[*index.Entry], test func(*index.Entry) bool) bool {
-	for e := range entries {
-		if test == nil || test(e) {
-			return true
-		}
-	}
-	return false
 }

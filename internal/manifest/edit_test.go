@@ -43,6 +43,7 @@ func TestEditsKeepTheAuthorsText(t *testing.T) {
 		"block":                 {"a:   # one\n   x: 'y' # two\n\n# three\nb:  1\n", label, "a:   # one\n   x: 'y' # two\n   k: v\n\n# three\nb:  1\n"},
 		"no final newline":      {"a:\n  x: z", label, "a:\n  x: z\n  k: v"},
 		"behind a sequence":     {"a:\n  x:\n  - 1\n# out\n  - 2\nb: 1\n", label, "a:\n  x:\n  - 1\n# out\n  - 2\n  k: v\nb: 1\n"},
+		"an empty list item":    {"a:\n  x:\n  -\n  - 2\n", label, "a:\n  x:\n  -\n  - 2\n  k: v\n"},
 		"behind a block scalar": {"a:\n  x: |\n    one\n\n    # two\nb: 1\n", label, "a:\n  x: |\n    one\n\n    # two\n  k: v\nb: 1\n"},
 		"kept blank lines":      {"a:\n  x: |+\n    one\n\nb: 1\n", label, "a:\n  k: v\n  x: |+\n    one\n\nb: 1\n"},
 		"the author's indent":   {"b:\n    c: d\n", newMap, "b:\n    c: d\na:\n    k: v\n"},

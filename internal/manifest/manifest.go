@@ -3,9 +3,7 @@
 package manifest
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"runtime"
 	"slices"
@@ -13,8 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
-	operations "gomodules.xyz/jsonpatch/v2"
+	"github.com/berth-project/berth/internal/engine/patch"
 )
 
 // File is one stream of YAML or JSON documents.
@@ -101,21 +98,11 @@ func parse(name string, data []byte) (*File, []*Error) {
 }
 
 // Patch applies a JSON patch to the object. File.Bytes carries the result into the text.
-func (o *Object) Patch(ops []operations.Operation) error {
+func (o *Object) Patch(ops []patch.Op) error {
 	if len(ops) == 0 {
 		return nil
 	}
-	encoded, err := json.Marshal(ops)
-	if err != nil {
-		return err
-	}
-	patch, err := jsonpatch.DecodePatch(encoded)
-	if err != nil {
-		return err
-	}
-	options := jsonpatch.NewApplyOptions()
-	options.EscapeHTML = false
-	patched, err := patch.ApplyWithOptions(o.JSON, options)
+	patched, err := patch.Apply(o.JSON, ops)
 	if err != nil {
 		return o.Errorf("%w", err)
 	}
@@ -133,9 +120,7 @@ func (o *Object) Errorf(format string, args ...any) error {
 	return &Error{o.File, o.Line, fmt.Errorf("%s %q: %w", o.Kind, o.Name, fmt.Errorf(format, args...))}
 }
 
-func (o *Object) changed() bool {
-	return !bytes.Equal(o.JSON, o.original) && !jsonpatch.Equal(o.JSON, o.original)
-}
+func (o *Object) changed() bool { return !patch.Same(string(o.JSON), string(o.original)) }
 
 // Bytes returns the text, in UTF-8, with the changes to its objects written in. Nothing else
 // moves, except that Helm's chatter above a render is left out, as kubectl would refuse it.

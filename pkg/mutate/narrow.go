@@ -3,8 +3,10 @@ package mutate
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/release"
 )
@@ -36,7 +38,8 @@ func Narrow(v index.View, o, stored *index.Object, options Options) Narrowing {
 		return Narrowing{}
 	}
 	unwanted := f.Contested && f.PutBack
-	if o.ShareWith != "" || unwanted || namesRelease(v, o, n.written, n.release) {
+	settled := o.ShareWith != "" || v.NamesRelease(n.written, n.release.Value) || namesOwn(v, o, n.written)
+	if unwanted || settled {
 		return n.asWritten()
 	}
 	switch s := n.survey(); {
@@ -51,20 +54,10 @@ func Narrow(v index.View, o, stored *index.Object, options Options) Narrowing {
 	}
 }
 
-// namesRelease reports whether a selector already settles whose pods it wants.
-func namesRelease(v index.View, o *index.Object, written index.Selector, r release.Release) bool {
-	return v.NamesRelease(written, r.Value) || namesOwn(v, o, written)
-}
-
 // namesOwn reports whether a selector demands one of the names that o's release goes by.
 func namesOwn(v index.View, o *index.Object, written index.Selector) bool {
-	alias := facts.In(v).Alias(o.Claimed.Value, o.Source, facts.Of(o).Also)
-	for value := range written.Releases() {
-		if value != "" && (value == o.Claimed.Value || value == alias) {
-			return true
-		}
-	}
-	return false
+	names := []string{o.Claimed.Value, query.Alias(v, o)}
+	return slices.ContainsFunc(slices.Collect(written.Releases()), func(value string) bool { return value != "" && slices.Contains(names, value) })
 }
 
 type narrower struct {

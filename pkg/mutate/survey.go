@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 )
 
@@ -35,9 +36,8 @@ func (n narrower) survey() (s survey) {
 		case labelled:
 			pinned := e.Selector != nil && e.Selector.Labels.Has(label)
 			unsettled := facts.Of(e).Moving && !pinned
-			endpoint := e.Kind == index.Pod && (e.Ready || n.object.UnreadyEndpoints)
 			s.own, s.wanted = true, s.wanted || !facts.Of(e).Stopped
-			s.serving, s.moving = s.serving || endpoint, s.moving || unsettled
+			s.serving, s.moving = s.serving || query.Serves(e, n.object), s.moving || unsettled
 		case e.Release.Known():
 			s.ownLack = true
 		case isOrphan(e):
@@ -92,40 +92,21 @@ func (n narrower) foreign(yield func(*index.Entry) bool) {
 
 // restsOnAGuess reports whether the author's selector matches pods, and only a guess says that
 // they are another release's.
-func (n narrower) restsOnAGuess() (guessed bool) {
-	for other := range n.foreign {
-		if facts.Of(n.object).Guessed {
-			return true
-		}
-		if !facts.Of(other).Guessed {
-			return false
-		}
-		guessed = true
-	}
-	return guessed
+func (n narrower) restsOnAGuess() bool {
+	sure := func(other *index.Entry) bool { return !facts.Of(n.object).Guessed && !facts.Of(other).Guessed }
+	return query.Any(n.foreign, nil) && !query.Any(n.foreign, sure)
 }
 
 func (n narrower) matchesAPod() bool {
-	for e := range n.view.Matching(n.written) {
-		if e.Kind == index.Pod && !e.Transient {
-			return true
-		}
-	}
-	return false
+	return query.Any(n.view.Matching(n.written), func(e *index.Entry) bool { return e.Kind == index.Pod && !e.Transient })
 }
 
 // wouldCross reports whether the author's selector reaches another release's pods that no selector
 // of its own release and kind reaches yet.
 func (n narrower) wouldCross() bool {
-	for other := range n.foreign {
-		reached := false
-		for s := range n.view.Selecting(other.Pods) {
-			sibling := s.Kind == n.object.Kind && s.Release == n.release && !s.Shares(other.Release)
-			reached = reached || sibling
-		}
-		if !reached {
-			return true
-		}
-	}
-	return false
+	return query.Any(n.foreign, func(other *index.Entry) bool {
+		return !query.Any(n.view.Selecting(other.Pods), func(s *index.Entry) bool {
+			return s.Kind == n.object.Kind && s.Release == n.release && !s.Shares(other.Release)
+		})
+	})
 }

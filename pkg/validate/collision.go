@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 )
 
@@ -111,7 +112,7 @@ func (j *judge) selectorSide(e *index.Entry, stored *index.Object, groupOf group
 			(stored.Selector.Matches(pods.Pods) || j.reaches(*stored.Selector, pods.Release.Value))
 		collisions = append(collisions, collision{selector: e, pods: pods, other: pods, added: !present, present: present, lenient: adopts})
 	}
-	slices.SortFunc(collisions, func(a, b collision) int { return byName(j.view.Root(a.pods), j.view.Root(b.pods)) })
+	slices.SortFunc(collisions, func(a, b collision) int { return query.ByName(j.view.Root(a.pods), j.view.Root(b.pods)) })
 	return collisions
 }
 
@@ -144,10 +145,7 @@ func (j *judge) podSide(e *index.Entry, stored *index.Object) []collision {
 }
 
 func (j *judge) reaches(s index.Selector, releaseValue string) bool {
-	for range j.view.MatchingIn(s, releaseValue) {
-		return true
-	}
-	return false
+	return query.Any(j.view.MatchingIn(s, releaseValue), nil)
 }
 
 // plainer reports whether a stands for its release better than b: users know
@@ -163,7 +161,7 @@ func plainer(a, b *index.Entry) bool {
 			return 2
 		}
 	}
-	return cmp.Or(cmp.Compare(rank(a), rank(b)), byName(a, b)) < 0
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), query.ByName(a, b)) < 0
 }
 
 // report spells out the gravest collisions.
@@ -176,7 +174,7 @@ func (j *judge) report(collisions []collision) Report {
 		if a.level != b.level {
 			return cmp.Compare(a.level, b.level) // "enforce" sorts before "warn"
 		}
-		return cmp.Or(cmp.Compare(a.selector.Kind.Role, b.selector.Kind.Role), byName(a.selector, b.selector),
+		return cmp.Or(cmp.Compare(a.selector.Kind.Role, b.selector.Kind.Role), query.ByName(a.selector, b.selector),
 			cmp.Compare(a.pods.Release.Value, b.pods.Release.Value))
 	})
 	shown := min(len(collisions), MaxFindings)

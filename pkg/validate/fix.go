@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/release"
 )
@@ -139,7 +140,7 @@ func (j *judge) lacking(s *index.Entry, label index.Label) []*index.Entry {
 			roots = append(roots, root)
 		}
 	}
-	slices.SortFunc(roots, byName)
+	slices.SortFunc(roots, query.ByName)
 	return slices.Compact(roots)
 }
 

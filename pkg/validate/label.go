@@ -3,7 +3,7 @@ package validate
 import (
 	"fmt"
 
-	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 )
 
@@ -16,7 +16,7 @@ func Label(v index.View, o, stored *index.Object, p Policy) (Finding, bool) {
 	if !ok || o.Owner != nil || !o.Claimed.Known() || value == o.Claimed.Value {
 		return Finding{}, false
 	}
-	if alias := facts.In(v).Alias(o.Claimed.Value, o.Source, facts.Of(o).Also); alias != "" && alias == value {
+	if alias := query.Alias(v, o); alias != "" && alias == value {
 		return Finding{}, false
 	}
 	label := index.Label{Key: key, Value: value}

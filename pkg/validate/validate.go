@@ -3,9 +3,9 @@
 package validate
 
 import (
-	"cmp"
 	"slices"
 
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 )
 
@@ -89,12 +89,8 @@ func FirstStanding(v index.View, e *index.Entry, p Policy, most int) []Finding {
 // Deprecated: Call Standing for each entry that matters.
 func Audit(v index.View, p Policy) []Finding {
 	var findings []Finding
-	for _, e := range slices.SortedFunc(v.All(), byName) {
+	for _, e := range query.Sorted(v.All(), nil) {
 		findings = append(findings, Standing(v, e, p)...)
 	}
 	return findings
-}
-
-func byName(a, b *index.Entry) int {
-	return cmp.Or(cmp.Compare(a.Kind.Name, b.Kind.Name), cmp.Compare(a.Name, b.Name))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/berth-project/berth/internal/cli/status"
 	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/release"
 )
@@ -51,10 +52,7 @@ func NewPlan(ctx context.Context, c *live.Cluster, namespace string, names []str
 	}
 	all := map[string]*steps{}
 	p.snapshot.Read(namespace, func(v index.View) {
-		for _, e := range slices.SortedFunc(v.All(), engine.ByName) {
-			if !e.Release.Known() {
-				continue
-			}
+		for _, e := range query.Sorted(v.All(), func(e *index.Entry) bool { return e.Release.Known() }) {
 			if all[e.Release.Value] == nil {
 				all[e.Release.Value] = &steps{release: e.Release}
 			}
@@ -85,15 +83,15 @@ func (p *Plan) add(v index.View, s *steps, e *index.Entry) {
 		return
 	}
 	hinder := func(why string) { s.obstacles = append(s.obstacles, fmt.Sprintf("%s: %s", e.Ref, why)) }
-	kept := slices.DeleteFunc(slices.Collect(v.Kept(*e.Selector, e.Release.Value, "")), func(pods *index.Entry) bool { return !pods.Active() })
+	kept := query.Sorted(v.Kept(*e.Selector, e.Release.Value, ""), (*index.Entry).Active)
 	if why := unfit(v, e, state, kept); why != "" {
 		hinder(why)
 		return
 	}
 	var workloads []step
 	label := index.Label{Key: v.LabelKey(), Value: e.Release.Value}
-	lacking := slices.DeleteFunc(kept, func(pods *index.Entry) bool { return pods.Marked || pods.Pods.Has(label) })
-	for _, root := range engine.Roots(v, lacking) {
+	lacking := func(pods *index.Entry) bool { return !pods.Marked && !pods.Pods.Has(label) }
+	for _, root := range query.Roots(v, slices.Values(kept), lacking) {
 		restart, why := p.restart(v, root)
 		if why != "" {
 			hinder(fmt.Sprintf("it selects the pods of %s, which %s", root.Ref, why))
@@ -109,10 +107,7 @@ func (p *Plan) add(v index.View, s *steps, e *index.Entry) {
 
 // unfit says why a selector cannot be narrowed, whatever is restarted.
 func unfit(v index.View, e *index.Entry, state status.State, kept []*index.Entry) string {
-	servesOrWill := func(pods *index.Entry) bool {
-		endpoint := pods.Kind == index.Pod && (pods.Ready || e.UnreadyEndpoints)
-		return endpoint || facts.Of(pods).Moving
-	}
+	servesOrWill := func(pods *index.Entry) bool { return query.Serves(pods, &e.Object) || facts.Of(pods).Moving }
 	switch {
 	case state == status.Broken:
 		return fmt.Sprintf("it is narrowed already, and has no pods; give them the label %s=%s", v.LabelKey(), e.Mark)
@@ -132,11 +127,9 @@ func unfit(v index.View, e *index.Entry, state status.State, kept []*index.Entry
 }
 
 func narrowing(v index.View, e *index.Entry, label index.Label) step {
-	foreign := slices.DeleteFunc(slices.Collect(v.Matching(*e.Selector)), func(pods *index.Entry) bool {
-		return pods.Release.Value == e.Release.Value || pods.Pods.Has(label)
-	})
+	foreign := func(pods *index.Entry) bool { return pods.Release.Value != e.Release.Value && !pods.Pods.Has(label) }
 	var lost []string
-	for _, root := range engine.Roots(v, foreign) {
+	for _, root := range query.Roots(v, v.Matching(*e.Selector), foreign) {
 		lost = append(lost, root.String())
 	}
 	s := step{Ref: e.Ref, text: fmt.Sprintf("narrow %s to %s", e.Ref, label)}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth-project/berth/internal/cli/live"
 	"github.com/berth-project/berth/internal/engine"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 )
 
@@ -30,9 +31,9 @@ func (p *Plan) restart(v index.View, root *index.Entry) (s step, why string) {
 		return s, fmt.Sprintf("is controlled by %s %q; have that add the label %s=%s", root.Owner.Kind, root.Owner.Name, v.LabelKey(), root.Release.Value)
 	case !slices.Contains([]*index.Kind{index.Deployment, index.StatefulSet, index.DaemonSet, index.CronJob}, root.Kind):
 		return s, "adopt cannot restart; let it finish, or deploy it anew in mode enforce"
-	case live.Field(doc, "spec.paused").Bool():
+	case query.Field(doc, "spec.paused").Bool():
 		return s, "is paused"
-	case live.Field(doc, "spec.updateStrategy.type").Str == "OnDelete", live.Field(doc, "spec.updateStrategy.rollingUpdate.partition").Int() > 0:
+	case query.Field(doc, "spec.updateStrategy.type").Str == "OnDelete", query.Field(doc, "spec.updateStrategy.rollingUpdate.partition").Int() > 0:
 		return s, "does not replace all its pods by itself"
 	case labelled && !root.Marked && value != root.Release.Value:
 		return s, fmt.Sprintf("uses the label %s for something else", v.LabelKey())
@@ -79,10 +80,10 @@ func (p *Plan) stamped(v index.View, stored *index.Document) (*index.Document, e
 
 // soleServed returns a Service that, of the pods that it is meant to have, has only the workload's ready.
 func soleServed(v index.View, root *index.Entry) *index.Entry {
-	for _, s := range slices.SortedFunc(v.Selecting(root.Pods), engine.ByName) {
+	for _, s := range query.Sorted(v.Selecting(root.Pods), nil) {
 		meant := func(e *index.Entry) bool { return e.Release.Value == s.Release.Value || s.Shares(e.Release) }
 		standsIn := func(pod *index.Entry) bool { return pod.Ready && meant(pod) && v.Root(pod) != root }
-		if s.Kind == index.Service && meant(root) && !slices.ContainsFunc(slices.Collect(v.Matching(*s.Selector)), standsIn) {
+		if s.Kind == index.Service && meant(root) && !query.Any(v.Matching(*s.Selector), standsIn) {
 			return s
 		}
 	}
@@ -93,18 +94,18 @@ func soleServed(v index.View, root *index.Entry) *index.Entry {
 func stopsAll(doc *index.Document) bool {
 	ready, wanted := counts(doc)
 	limit := "1"
-	if written := live.Field(doc, "spec.updateStrategy.rollingUpdate.maxUnavailable"); written.Exists() {
+	if written := query.Field(doc, "spec.updateStrategy.rollingUpdate.maxUnavailable"); written.Exists() {
 		limit = written.String()
 	}
 	if doc.Kind == index.Deployment {
-		limit = live.Field(doc, "spec.strategy.rollingUpdate.maxUnavailable").String()
+		limit = query.Field(doc, "spec.strategy.rollingUpdate.maxUnavailable").String()
 	}
 	// Recreate has no limit, which is an error here.
 	atOnce, err := intstr.GetScaledValueFromIntOrPercent(new(intstr.Parse(limit)), wanted, doc.Kind != index.Deployment)
 	if err != nil {
 		atOnce = wanted
 	}
-	if noSurge := live.Field(doc, "spec.strategy.rollingUpdate.maxSurge"); strings.TrimSuffix(noSurge.String(), "%") == "0" {
+	if noSurge := query.Field(doc, "spec.strategy.rollingUpdate.maxSurge"); strings.TrimSuffix(noSurge.String(), "%") == "0" {
 		atOnce = max(atOnce, 1)
 	}
 	return ready > 0 && atOnce >= wanted
@@ -113,7 +114,7 @@ func stopsAll(doc *index.Document) bool {
 // counts returns how many pods a workload has ready, and is to have.
 func counts(doc *index.Document) (ready, wanted int) {
 	if doc.Kind == index.DaemonSet {
-		return int(live.Field(doc, "status.numberReady").Int()), int(live.Field(doc, "status.desiredNumberScheduled").Int())
+		return int(query.Field(doc, "status.numberReady").Int()), int(query.Field(doc, "status.desiredNumberScheduled").Int())
 	}
-	return int(live.Field(doc, "status.readyReplicas").Int()), int(live.Field(doc, "spec.replicas").Int())
+	return int(query.Field(doc, "status.readyReplicas").Int()), int(query.Field(doc, "spec.replicas").Int())
 }

@@ -6,9 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/berth-project/berth/internal/cli/inventory"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 )
 
@@ -57,6 +56,4 @@ func lists(item *inventory.Item, key, value string) bool {
 	})
 }
 
-func annotation(doc *index.Document, key string) string {
-	return gjson.Get(doc.JSON("metadata.annotations"), gjson.Escape(key)).String()
-}
+func annotation(doc *index.Document, key string) string { return query.Annotation(doc, key).String() }

@@ -8,6 +8,7 @@ import (
 	"github.com/berth-project/berth/internal/cli/inventory"
 	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/internal/engine/podtemplate"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/release"
 	"github.com/berth-project/berth/pkg/validate"
@@ -59,19 +60,17 @@ func Run(r release.Release, items []*inventory.Item, live *inventory.Inventory, 
 	return plan, nil
 }
 
+// event passes over hooks: those of a release that has been uninstalled may still be there.
 func (p *planner) event(policies map[string]engine.Policy) string {
-	event := "install"
+	installed := false
+	own := func(e *index.Entry) bool { return e.Owner == nil && e.Hook == "" && e.Release.Value == p.release.Value }
 	for namespace := range policies {
-		p.live.Index.Read(namespace, func(v index.View) {
-			for e := range v.All() {
-				// The hooks of a release that has been uninstalled may still be there.
-				if e.Owner == nil && e.Hook == "" && e.Release.Value == p.release.Value {
-					event = "upgrade"
-				}
-			}
-		})
+		p.live.Index.Read(namespace, func(v index.View) { installed = installed || query.Any(v.All(), own) })
 	}
-	return event
+	if installed {
+		return "upgrade"
+	}
+	return "install"
 }
 
 // play goes on past a refusal, so that one run shows them all. The refused object is not stored.

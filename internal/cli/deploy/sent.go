@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth-project/berth/internal/cli/inventory"
 	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/release"
 	"github.com/berth-project/berth/pkg/wait"
@@ -55,5 +56,5 @@ func addedByHand(live *index.Document, key string) bool {
 		owned := manager.Get("fieldsV1.f:metadata.f:annotations").Map()
 		return owned["f:"+key].Exists() && owned["f:"+release.HelmAnnotation].Exists()
 	}
-	return annotation(live, key) != "" && !slices.ContainsFunc(gjson.Parse(live.JSON("metadata.managedFields")).Array(), helms)
+	return annotation(live, key) != "" && !slices.ContainsFunc(query.Field(live, "metadata.managedFields").Array(), helms)
 }

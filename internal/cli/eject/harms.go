@@ -8,6 +8,7 @@ import (
 	"github.com/berth-project/berth/internal/cli/status"
 	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 	"github.com/berth-project/berth/pkg/wait"
@@ -68,10 +69,7 @@ func unsafeToUnpin(v index.View, doc *index.Document) string {
 		return fmt.Sprintf("%s is in a rollout, or paused, and would lose track of it. Let it finish.", doc.Ref)
 	}
 	// Kubernetes gives an orphan to the first controller whose selector matches, which then scales it away.
-	for _, other := range slices.SortedFunc(v.All(), engine.ByName) {
-		if other.Ref == doc.Ref || !other.Active() {
-			continue
-		}
+	for _, other := range query.Sorted(v.All(), func(e *index.Entry) bool { return e.Ref != doc.Ref && e.Active() }) {
 		takes := other.Kind.Adopts == doc.Kind.Adopts && other.Selector != nil && other.Written(key).Matches(doc.Pods)
 		if takes {
 			return fmt.Sprintf("%s would take the pods of %s while that is deleted. Give them selectors that do not overlap, or %s.", other.Ref, doc.Ref, takeOver(v, doc))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/berth-project/berth/internal/cli/live"
 	"github.com/berth-project/berth/internal/engine"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 )
 
@@ -34,7 +35,7 @@ func (p *Plan) unpin(ctx context.Context, ref index.Ref, timeout time.Duration, 
 		}
 		err = p.cluster.API(ref.Kind, p.namespace).Delete(ctx, ref.Name, metav1.DeleteOptions{
 			PropagationPolicy: new(metav1.DeletePropagationOrphan),
-			Preconditions:     &metav1.Preconditions{UID: new(types.UID(saved.UID)), ResourceVersion: new(live.Field(saved, "metadata.resourceVersion").Str)},
+			Preconditions:     &metav1.Preconditions{UID: new(types.UID(saved.UID)), ResourceVersion: new(query.Field(saved, "metadata.resourceVersion").Str)},
 		})
 		if apierrors.IsConflict(err) || apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
 			// This run has surely not deleted it, so no later one may bring it back.
@@ -60,7 +61,7 @@ func (p *Plan) recreate(ctx context.Context, saved *index.Document, timeout time
 			return "", err
 		case now.Deleting:
 			return "its deletion has not finished; look at its finalizers", nil
-		case !live.Field(now, "status.observedGeneration").Exists():
+		case !query.Field(now, "status.observedGeneration").Exists():
 			return "its controller has not taken it up", nil
 		case engine.ManagesSelector(now, live.EjectManager):
 			return "", p.handBack(ctx, saved) // Whoever creates an object manages all of it.

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 )
 
@@ -43,7 +44,7 @@ func (s *Snapshot) add(kind *index.Kind, page []gjson.Result) error {
 		if err != nil {
 			return fmt.Errorf("%s %q: %w", kind.Name, item.Get("metadata.name").Str, err)
 		}
-		if doc.Owner == nil || Field(doc, "status.phase").Str == "Pending" {
+		if doc.Owner == nil || query.Field(doc, "status.phase").Str == "Pending" {
 			s.Documents[doc.Namespace] = append(s.Documents[doc.Namespace], doc)
 		} else {
 			doc = &index.Document{Object: doc.Object}
@@ -62,6 +63,3 @@ func (c *Cluster) Get(ctx context.Context, ref index.Ref) (*index.Document, erro
 	}
 	return c.Document(ref.Kind, o)
 }
-
-// Field returns the value at a dotted path.
-func Field(doc *index.Document, path string) gjson.Result { return gjson.Parse(doc.JSON(path)) }

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/release"
 )
@@ -26,7 +27,7 @@ func Tied(doc *index.Document) bool {
 	if doc.Owner != nil || doc.Deleting || revision {
 		return false
 	}
-	if Field(doc, "metadata.annotations."+gjson.Escape(EjectingAnnotation)).Exists() {
+	if query.Annotation(doc, EjectingAnnotation).Exists() {
 		return true
 	}
 	// What "berth stamp" has written carries the annotation too.
@@ -37,7 +38,7 @@ func Tied(doc *index.Document) bool {
 // adds has no manager, and a restore manages everything.
 func Sent(doc *index.Document, path, key string) bool {
 	field := "fieldsV1.f:" + strings.ReplaceAll(path, ".", ".f:") + ".f:" + gjson.Escape(key)
-	for _, entry := range Field(doc, "metadata.managedFields").Array() {
+	for _, entry := range query.Field(doc, "metadata.managedFields").Array() {
 		if name := entry.Get("manager").Str; name != AdoptManager && name != EjectManager && entry.Get(field).Exists() {
 			return !facts.Of(doc).Restored
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/berth-project/berth/internal/engine"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/internal/waits/waitrule"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
@@ -77,10 +78,8 @@ func (b *builder) read(v index.View) [][]*node {
 			crossings[[2]index.Ref{f.Detail.Selector, f.Detail.Pods}] = true
 		}
 	}
-	for _, e := range slices.SortedFunc(v.All(), engine.ByName) {
-		ownPods := e.HasPods && e.Owner == nil
-		drawn := e.Selector != nil || ownPods
-		if !drawn || !e.Active() || v.Root(e) != e {
+	for _, e := range query.Sorted(v.All(), func(e *index.Entry) bool { return e.Active() && v.Root(e) == e }) {
+		if ownPods := e.HasPods && e.Owner == nil; e.Selector == nil && !ownPods {
 			continue
 		}
 		n := b.node(e)
@@ -91,7 +90,7 @@ func (b *builder) read(v index.View) [][]*node {
 		if !isWorkload {
 			n.selector = cmp.Or(e.Selector.String(), "every pod")
 		}
-		for _, pods := range engine.Roots(v, slices.Collect(v.Matching(*e.Selector))) {
+		for _, pods := range query.Roots(v, v.Matching(*e.Selector), nil) {
 			s := selection{crosses: crossings[[2]index.Ref{e.Ref, pods.Ref}]}
 			s.shared = !s.crosses && pods.Release.Value != e.Release.Value && e.Shares(pods.Release)
 			// That a workload selects its own pods goes without saying.

@@ -5,12 +5,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
-
-	"gomodules.xyz/jsonpatch/v2"
 
 	"github.com/berth-project/berth/internal/cli/inventory"
 	"github.com/berth-project/berth/internal/engine"
+	"github.com/berth-project/berth/internal/engine/patch"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/release"
 )
@@ -66,15 +64,13 @@ func (s Stamper) identify(item, stored *inventory.Item) error {
 		return nil
 	case says(stored) && stored.Source == release.FromAnnotation:
 		// An earlier run wrote it. Left out now, it would be removed from the cluster.
-	case says(stored) && (stored.Annotated() || says(item)):
+	case says(stored) && stored.Annotated(), says(stored) && says(item):
 		item.Assign(s.Release)
 		return nil
 	}
-	op := jsonpatch.NewOperation("add", "/metadata/annotations", map[string]string{release.Annotation: s.Release.Name})
-	if strings.HasPrefix(item.JSON("metadata.annotations"), "{") {
-		op = jsonpatch.NewOperation("add", op.Path+"/"+strings.ReplaceAll(release.Annotation, "/", "~1"), s.Release.Name)
-	}
-	return s.patch(item, []jsonpatch.Operation{op})
+	b := patch.Builder{Doc: item}
+	b.Set("metadata.annotations", release.Annotation, s.Release.Name)
+	return s.patch(item, b.Ops)
 }
 
 func (s Stamper) mutate(item, stored *inventory.Item) (err error) {
@@ -94,7 +90,7 @@ func (s Stamper) mutate(item, stored *inventory.Item) (err error) {
 }
 
 // patch changes the manifest, and reads the item from it again.
-func (s Stamper) patch(item *inventory.Item, ops []jsonpatch.Operation) error {
+func (s Stamper) patch(item *inventory.Item, ops []patch.Op) error {
 	if len(ops) == 0 {
 		return nil
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/berth-project/berth/internal/engine"
-	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 )
@@ -53,7 +53,7 @@ func StateOf(v index.View, e *index.Entry, p engine.Policy) State {
 
 // Settled reports whether a selector says whose pods it wants, so that berth has nothing to add.
 func Settled(v index.View, e *index.Entry) bool {
-	alias := facts.In(v).Alias(e.Claimed.Value, e.Source, facts.Of(e).Also)
+	alias := query.Alias(v, &e.Object)
 	namesAlias := alias != "" && v.NamesRelease(*e.Selector, alias)
 	return e.ShareWith != "" || namesAlias || v.NamesRelease(*e.Selector, e.Release.Value)
 }
@@ -64,11 +64,11 @@ func broken(v index.View, e *index.Entry, troubles []validate.Finding) bool {
 		return false
 	}
 	serves := func(pod *index.Entry) bool { return pod.Kind == index.Pod && pod.Ready && pod.Active() }
-	selected := slices.Collect(v.Matching(*e.Selector))
-	if slices.ContainsFunc(selected, serves) {
+	selected := v.Matching(*e.Selector)
+	if query.Any(selected, serves) {
 		return false
 	}
-	cutOff := slices.ContainsFunc(slices.Collect(v.Kept(e.Written(v.LabelKey()), e.Release.Value, e.Mark)), serves)
-	emptied := len(selected) == 0 && slices.ContainsFunc(troubles, func(f validate.Finding) bool { return f.Rule == engine.RuleNoPods })
+	cutOff := query.Any(v.Kept(e.Written(v.LabelKey()), e.Release.Value, e.Mark), serves)
+	emptied := !query.Any(selected, nil) && slices.ContainsFunc(troubles, func(f validate.Finding) bool { return f.Rule == engine.RuleNoPods })
 	return cutOff || emptied
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/berth-project/berth/internal/cli/live"
 	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/internal/engine/facts"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/release"
 	"github.com/berth-project/berth/pkg/validate"
@@ -75,10 +76,7 @@ func Read(ctx context.Context, c *live.Cluster, namespace string) (*Status, erro
 // add makes the rows of a namespace.
 func (s *Status) add(v index.View, snapshot *live.Snapshot, mode string, p engine.Policy) {
 	rows := map[string]*Release{}
-	for _, e := range slices.SortedFunc(v.All(), engine.ByName) {
-		if e.Owner != nil || !e.Release.Known() {
-			continue
-		}
+	for _, e := range query.Sorted(v.All(), func(e *index.Entry) bool { return e.Owner == nil && e.Release.Known() }) {
 		row := cmp.Or(rows[e.Release.Value], &Release{Namespace: e.Namespace, Name: e.Release.Name, Mode: mode, State: Isolated})
 		rows[e.Release.Value] = row
 		if row.IdentifiedBy == "" || e.Source < row.source {
@@ -92,8 +90,8 @@ func (s *Status) add(v index.View, snapshot *live.Snapshot, mode string, p engin
 			row.Pins++
 		}
 	}
-	for _, e := range slices.SortedFunc(v.All(), engine.ByName) {
-		if row := rows[e.Release.Value]; row != nil && Selects(e) {
+	for _, e := range query.Sorted(v.All(), Selects) {
+		if row := rows[e.Release.Value]; row != nil {
 			if state := StateOf(v, e, p); state.worseThan(row.State) {
 				row.State, row.Next = state, s.next(row, state, e, p.LabelKey)
 			}

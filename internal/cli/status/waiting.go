@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/berth-project/berth/internal/cli/live"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/wait"
 )
@@ -24,19 +22,19 @@ type Waiting struct {
 
 func waiting(doc *index.Document) (found []Waiting) {
 	named := fmt.Sprintf(".#(name==%q)", wait.ContainerName)
-	container := live.Field(doc, "status.initContainerStatuses"+named)
+	container := query.Field(doc, "status.initContainerStatuses"+named)
 	if doc.Kind != index.Pod || doc.Idle || !container.Exists() || container.Get("state.terminated.exitCode").Raw == "0" {
 		return nil
 	}
 	var args []string
-	for _, arg := range live.Field(doc, "spec.initContainers"+named+".args").Array() {
+	for _, arg := range query.Field(doc, "spec.initContainers"+named+".args").Array() {
 		args = append(args, arg.Str)
 	}
 	targets, _ := wait.ParseArgs(args) // The container reports its own faults.
-	verdict := wait.ParseVerdict(live.Field(doc, "metadata.annotations."+gjson.Escape(wait.StatusAnnotation)).Str, doc.UID)
+	verdict := wait.ParseVerdict(query.Annotation(doc, wait.StatusAnnotation).Str, doc.UID)
 	for _, target := range targets {
 		if result, _ := verdict.Of(target); result.State != wait.Ready {
-			found = append(found, Waiting{doc.Namespace, doc.Name, target.String(), result.Reason, live.Field(doc, "metadata.creationTimestamp").Time()})
+			found = append(found, Waiting{doc.Namespace, doc.Name, target.String(), result.Reason, query.Field(doc, "metadata.creationTimestamp").Time()})
 		}
 	}
 	return found

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/wait"
 )
@@ -43,7 +44,7 @@ func Asked(doc *index.Document) Request {
 
 func (t *template) readAnnotations() {
 	t.annotations, t.outer, t.copies = map[string]string{}, map[string]string{}, map[string]string{}
-	for key, value := range gjson.Parse(t.doc.JSON(t.doc.Kind.PodPath("metadata.annotations"))).ForEach {
+	for key, value := range query.Field(t.doc, t.doc.Kind.PodPath("metadata.annotations")).ForEach {
 		t.annotations[key.Str] = value.String()
 	}
 	if t.doc.Kind == index.Pod {
@@ -127,12 +128,12 @@ func (t *template) takenOver(key string) bool {
 	declares := func(annotations gjson.Result, prefix string) bool {
 		return annotations.Get(gjson.Escape(prefix+key)).Exists() && !annotations.Get(gjson.Escape(prefix+CopiedAnnotation)).Exists()
 	}
-	for _, manager := range gjson.Parse(t.doc.JSON("metadata.managedFields")).ForEach {
+	for _, manager := range query.Field(t.doc, "metadata.managedFields").ForEach {
 		if manager.Get("operation").Str == "Apply" && declares(manager.Get("fieldsV1.f:"+strings.ReplaceAll(path, ".", ".f:")), "f:") {
 			return true
 		}
 	}
-	applied := gjson.Get(t.doc.JSON("metadata.annotations"), gjson.Escape(corev1.LastAppliedConfigAnnotation))
+	applied := query.Annotation(t.doc, corev1.LastAppliedConfigAnnotation)
 	return declares(gjson.Get(applied.Str, path), "")
 }
 

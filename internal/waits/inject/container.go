@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/berth-project/berth/internal/engine/patch"
 	"github.com/berth-project/berth/pkg/wait"
 )
 
@@ -47,10 +48,10 @@ func (t *template) container(was *template, want wanted, o Options) string {
 		stored = was.inits.own
 	}
 	overwritten := stored.exists() && t.hasAppImage(own)
-	switch edited := !sameJSON(own.json, stored.json); {
+	switch edited := !patch.Same(own.json, stored.json); {
 	case edited && t.fits(own, want) && !overwritten:
 		return t.withinLimits(own.json, o)
-	case t.fits(stored, want) && !t.restartedAfter(was) && same(t.spec.Get("resources"), was.spec.Get("resources")):
+	case t.fits(stored, want) && !t.restartedAfter(was) && patch.Same(t.spec.Get("resources").Raw, was.spec.Get("resources").Raw):
 		return stored.json
 	default:
 		return newContainer(want, t.size(o), o, t.runsAsRoot())

@@ -9,10 +9,10 @@ import (
 	"cmp"
 	"maps"
 
-	"gomodules.xyz/jsonpatch/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/berth-project/berth/internal/engine/patch"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/wait"
 )
@@ -39,7 +39,7 @@ type Cluster interface {
 
 // Patch returns the operations on doc.Raw that make its pods wait for what its annotations say.
 // stored is nil on create. Annotations that are not valid change nothing; package waitrule reports them.
-func Patch(doc, stored *index.Document, o Options) []jsonpatch.Operation {
+func Patch(doc, stored *index.Document, o Options) []patch.Op {
 	concerned := Concerns(doc) || Concerns(stored)
 	if !doc.HasPods || !concerned {
 		return nil

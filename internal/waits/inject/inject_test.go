@@ -333,21 +333,3 @@ func TestALargeUpdateIsNotDecoded(t *testing.T) {
 		t.Errorf("an object of %d bytes costs %d", len(doc.Raw), got)
 	}
 }
-
-func TestSameJSON(t *testing.T) {
-	for pair, want := range map[[2]string]bool{
-		{`{"a":1,"b":[{"c":"<"}]}`, `{"b": [{"c": "\u003c"}], "a": 1.0}`}: true,
-
-		{`{"a":1}`, `{"a":1,"b":2}`}: false,
-		{`{"a":null}`, `{"b":null}`}: false,
-		{`[1,2]`, `[2,1]`}:           false,
-		{`[1]`, `[1,1]`}:             false,
-		{`[]`, `{}`}:                 false,
-		{`"1"`, `1`}:                 false,
-		{``, `{}`}:                   false,
-	} {
-		if sameJSON(pair[0], pair[1]) != want || sameJSON(pair[1], pair[0]) != want {
-			t.Errorf("%s: want %t", pair, want)
-		}
-	}
-}

@@ -7,95 +7,70 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-	"gomodules.xyz/jsonpatch/v2"
-
+	"github.com/berth-project/berth/internal/engine/patch"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 )
 
 // patch returns the operations that give the template these parts. They leave no empty list or
 // map behind, which in a custom resource would differ from the stored template.
-func (t *template) patch(p parts) []jsonpatch.Operation {
+func (t *template) patch(p parts) []patch.Op {
 	if !t.spec.IsObject() {
 		return nil
 	}
 	return slices.Concat(
 		t.patchAnnotations(t.withCopies(p.copies)),
-		t.inits.patch(t.pointer("spec.initContainers"), p.container),
-		t.volumes.patch(t.pointer("spec.volumes"), p.volume),
+		t.inits.patch(patch.Pointer(t.doc.Kind.PodPath("spec.initContainers")), p.container),
+		t.volumes.patch(patch.Pointer(t.doc.Kind.PodPath("spec.volumes")), p.volume),
 	)
 }
 
 // keepNotes puts back the notes that a replacement drops, or the same manifest would change the object.
-func keepNotes(doc, stored *index.Document) (operations []jsonpatch.Operation) {
+func keepNotes(doc, stored *index.Document) []patch.Op {
 	if stored == nil || !strings.Contains(stored.JSON("metadata.annotations"), NotePrefix) {
 		return nil
 	}
-	annotations := gjson.Parse(doc.JSON("metadata.annotations"))
-	for key, value := range gjson.Parse(stored.JSON("metadata.annotations")).ForEach {
-		if strings.HasPrefix(key.Str, NotePrefix) && !annotations.Get(gjson.Escape(key.Str)).Exists() {
-			operations = append(operations, add("/metadata/annotations/"+escaper.Replace(key.Str), value.Str))
+	b := patch.Builder{Doc: doc}
+	for key, value := range query.Field(stored, "metadata.annotations").ForEach {
+		if strings.HasPrefix(key.Str, NotePrefix) && !query.Annotation(doc, key.Str).Exists() {
+			b.Set("metadata.annotations", key.Str, value.Str)
 		}
 	}
-	if operations != nil && !annotations.IsObject() {
-		return slices.Insert(operations, 0, add("/metadata/annotations", map[string]string{}))
-	}
-	return operations
+	return b.Ops
 }
 
-func (t *template) pointer(field string) string {
-	return "/" + strings.ReplaceAll(t.doc.Kind.PodPath(field), ".", "/")
-}
-
-var escaper = strings.NewReplacer("~", "~0", "/", "~1")
-
-func (t *template) patchAnnotations(want map[string]string) []jsonpatch.Operation {
-	path := t.pointer("metadata.annotations")
-	switch {
-	case maps.Equal(want, t.annotations):
-		return nil
-	case len(want) == 0:
-		return []jsonpatch.Operation{remove(path)}
-	case !gjson.Parse(t.doc.JSON(t.doc.Kind.PodPath("metadata"))).IsObject():
-		return []jsonpatch.Operation{add(t.pointer("metadata"), map[string]map[string]string{"annotations": want})}
-	case len(t.annotations) == 0:
-		return []jsonpatch.Operation{add(path, want)}
+func (t *template) patchAnnotations(want map[string]string) []patch.Op {
+	b, path := patch.Builder{Doc: t.doc}, t.doc.Kind.PodPath("metadata.annotations")
+	if len(want) == 0 && len(t.annotations) > 0 {
+		return []patch.Op{patch.Remove(patch.Pointer(path))}
 	}
-	var operations []jsonpatch.Operation
 	for _, key := range slices.Sorted(maps.Keys(t.annotations)) {
 		if _, ok := want[key]; !ok {
-			operations = append(operations, remove(path+"/"+escaper.Replace(key)))
+			b.Unset(path, key)
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(want)) {
 		if want[key] != t.annotations[key] {
-			operations = append(operations, add(path+"/"+escaper.Replace(key), want[key]))
+			b.Set(path, key, want[key])
 		}
 	}
-	return operations
+	return b.Ops
 }
 
-func (l list) patch(path string, want item) []jsonpatch.Operation {
+func (l list) patch(pointer string, want item) (ops []patch.Op) {
 	switch {
-	case want.at == l.own.at && sameJSON(want.json, l.own.json):
+	case want.at == l.own.at && patch.Same(want.json, l.own.json):
 		return nil
 	case len(l.others) == 0 && want.exists():
-		return []jsonpatch.Operation{add(path, []json.RawMessage{json.RawMessage(want.json)})}
+		return []patch.Op{patch.Add(pointer, []json.RawMessage{json.RawMessage(want.json)})}
 	case len(l.others) == 0:
-		return []jsonpatch.Operation{remove(path)}
+		return []patch.Op{patch.Remove(pointer)}
 	}
-	var operations []jsonpatch.Operation
 	if l.own.exists() {
-		operations = append(operations, remove(path+"/"+strconv.Itoa(l.own.at)))
+		ops = append(ops, patch.Remove(pointer+"/"+strconv.Itoa(l.own.at)))
 	}
 	if want.exists() {
-		operations = append(operations, add(path+"/"+strconv.Itoa(want.at), json.RawMessage(want.json)))
+		ops = append(ops, patch.Add(pointer+"/"+strconv.Itoa(want.at), json.RawMessage(want.json)))
 	}
-	return operations
+	return ops
 }
-
-func add(path string, value any) jsonpatch.Operation {
-	return jsonpatch.NewOperation("add", path, value)
-}
-
-func remove(path string) jsonpatch.Operation { return jsonpatch.NewOperation("remove", path, nil) }

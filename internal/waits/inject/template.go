@@ -1,10 +1,14 @@
 package inject
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/tidwall/gjson"
+	corev1 "k8s.io/api/core/v1"
 
+	"github.com/berth-project/berth/internal/engine/podtemplate"
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/wait"
 )
@@ -38,7 +42,7 @@ func read(doc *index.Document) *template {
 	if doc == nil {
 		return nil
 	}
-	t := &template{doc: doc, spec: gjson.Parse(doc.JSON(doc.Kind.PodPath("spec")))}
+	t := &template{doc: doc, spec: query.Field(doc, doc.Kind.PodPath("spec"))}
 	t.inits = readList(t.spec.Get("initContainers"), wait.ContainerName)
 	t.volumes = readList(t.spec.Get("volumes"), volumeName)
 	t.readAnnotations()
@@ -62,4 +66,15 @@ func (l list) sameOthers(m list) bool {
 	return slices.EqualFunc(l.others, m.others, func(a, b gjson.Result) bool {
 		return a.Get("name").Str == b.Get("name").Str && a.Get("restartPolicy").Str == b.Get("restartPolicy").Str
 	})
+}
+
+// sameAs reports whether two templates are equal apart from what berth adds.
+func (t *template) sameAs(u *template, labelKey string) bool {
+	strip := func(pod *corev1.PodTemplateSpec) {
+		pod.Annotations = nil
+		pod.Spec.InitContainers = slices.DeleteFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == wait.ContainerName })
+		pod.Spec.Volumes = slices.DeleteFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == volumeName })
+	}
+	path := t.doc.Kind.Template
+	return maps.Equal(t.withCopies(nil), u.withCopies(nil)) && !podtemplate.DifferApartFrom(t.doc.JSON(path), u.doc.JSON(path), strip, labelKey)
 }

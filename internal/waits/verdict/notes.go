@@ -8,8 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/internal/waits/inject"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/wait"
@@ -37,7 +36,7 @@ func noteText(t wait.Target, at time.Time) string {
 
 func readNotes(doc *index.Document) notes {
 	found := notes{}
-	for key, value := range gjson.Parse(doc.JSON("metadata.annotations")).ForEach {
+	for key, value := range query.Field(doc, "metadata.annotations").ForEach {
 		if strings.HasPrefix(key.Str, inject.NotePrefix) && value.Str != "" {
 			found[strings.Clone(key.Str)] = strings.Clone(value.Str)
 		}

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
 	appsv1 "k8s.io/api/apps/v1"
 
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/internal/kube"
 	"github.com/berth-project/berth/internal/waits/inject"
 	"github.com/berth-project/berth/pkg/index"
@@ -72,7 +72,7 @@ func readRevision(change kube.Change, labelKey string) *revision {
 	}
 	r.stored = slices.Collect(maps.Keys(r.notes))
 
-	status := gjson.Parse(doc.JSON("status"))
+	status := query.Field(doc, "status")
 	count := func(field string) int64 { return status.Get(field).Int() }
 	observed := status.Get("observedGeneration").Raw == doc.JSON("metadata.generation")
 	switch change.Kind {
@@ -96,7 +96,7 @@ func readRevision(change kube.Change, labelKey string) *revision {
 		}
 	case index.DaemonSet:
 		r.running = observed && count("numberReady")+count("updatedNumberScheduled") > count("currentNumberScheduled")
-		r.current = strings.Clone(gjson.Get(doc.JSON("metadata.annotations"), gjson.Escape(appsv1.DeprecatedTemplateGeneration)).Str)
+		r.current = strings.Clone(query.Annotation(doc, appsv1.DeprecatedTemplateGeneration).Str)
 	}
 	return r
 }

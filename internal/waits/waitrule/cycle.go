@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/wait"
 )
@@ -117,13 +118,9 @@ func (j *judge) cycle(waiter *index.Entry, stored *index.Document) {
 // serviceCycle warns when it is a Service that closes a cycle. The annotation is what needs the change,
 // and berth's own narrowing must never be refused.
 func (j *judge) serviceCycle(service *index.Object) {
-	if service.Selector == nil {
+	waitsForNothing := func(e *index.Entry) bool { return j.view.Root(e).WaitFor == "" }
+	if service.Selector == nil || query.Any(j.view.Matching(*service.Selector), waitsForNothing) {
 		return
-	}
-	for e := range j.view.Matching(*service.Selector) {
-		if j.view.Root(e).WaitFor == "" {
-			return
-		}
 	}
 	g := graph{view: j.view, written: index.NewEntry(service)}
 	for _, server := range g.providers(service.Namespace, wait.Target{Kind: wait.Service, Name: service.Name}) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/release"
 	"github.com/berth-project/berth/pkg/wait"
@@ -48,20 +49,9 @@ func targetsOf(o *index.Object) []wait.Target {
 
 // waiters returns the objects that have targets and no owner in the index.
 func waiters(v index.View) []*index.Entry {
-	var found []*index.Entry
-	for e := range v.Matching(index.Selector{}) {
-		if e.WaitFor != "" && v.Root(e) == e && v.Get(e.Kind, e.Name) == e {
-			found = append(found, e)
-		}
-	}
-	return sorted(found)
-}
-
-func sorted(entries []*index.Entry) []*index.Entry {
-	slices.SortFunc(entries, func(a, b *index.Entry) int {
-		return cmp.Or(cmp.Compare(a.Kind.Name, b.Kind.Name), cmp.Compare(a.Name, b.Name))
+	return query.Sorted(v.Matching(index.Selector{}), func(e *index.Entry) bool {
+		return e.WaitFor != "" && v.Root(e) == e && v.Get(e.Kind, e.Name) == e
 	})
-	return slices.Compact(entries)
 }
 
 // graph is a namespace as it would be with one write, if there is one, in place of the stored object.
@@ -127,7 +117,7 @@ func (g graph) providers(namespace string, t wait.Target) []*index.Entry {
 			found = append(found, e)
 		}
 	}
-	return sorted(found)
+	return slices.Compact(query.Sorted(slices.Values(found), nil))
 }
 
 // keepsRunning leaves out Jobs, hooks, Pods, and ReplicaSets that another workload speaks for.
