@@ -32,7 +32,9 @@ A bad file in a folder is an error, but the rest is still audited.`,
 	in, output := newInput(cmd, g), addOutputFlag(cmd, "table", "json", "sarif")
 	known := addBaselineFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		in.monitors = g.policy.Levels[engine.RuleMonitor] != validate.Off
+		if g.policy.Levels[engine.RuleMonitor] != validate.Off {
+			in.kinds = append(in.kinds, engine.MonitorKinds()...)
+		}
 		inv, read, err := in.survey(cmd)
 		if err != nil {
 			return err

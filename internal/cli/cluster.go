@@ -3,14 +3,17 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/berth-project/berth/internal/cli/inventory"
+	"github.com/berth-project/berth/internal/cli/live"
 	"github.com/berth-project/berth/internal/cli/terminal"
-	"github.com/berth-project/berth/internal/kube/lister"
+	"github.com/berth-project/berth/internal/kube"
 	"github.com/berth-project/berth/pkg/index"
 )
 
@@ -24,7 +27,7 @@ func (g *globals) namespace(live bool) (string, error) {
 	return name, err
 }
 
-func (g *globals) connect() (*lister.Lister, error) {
+func (g *globals) connect() (*kube.Client, error) {
 	config, err := g.kube.ToRESTConfig()
 	if err != nil {
 		return nil, err
@@ -35,16 +38,16 @@ func (g *globals) connect() (*lister.Lister, error) {
 	if context == "" && config.Host == clientcmd.ClusterDefaults.Server {
 		return nil, errors.New("no cluster is configured: set --kubeconfig or --context")
 	}
-	return lister.New(config)
+	return kube.NewClient(config)
 }
 
 // readCluster adds the namespaces to inv, showing its progress on a terminal.
-func (g *globals) readCluster(cmd *cobra.Command, inv *inventory.Inventory, namespaces []string) error {
+func (g *globals) readCluster(cmd *cobra.Command, inv *inventory.Inventory, kinds []*index.Kind, namespaces []string) error {
 	cluster, err := g.connect()
 	if err != nil {
 		return err
 	}
-	progress := func(*index.Kind, int) {}
+	var progress func(*index.Kind, int)
 	if terminal.IsTerminal(cmd.ErrOrStderr()) {
 		const line = "\r%-60s\r"
 		progress = func(kind *index.Kind, objects int) {
@@ -52,7 +55,33 @@ func (g *globals) readCluster(cmd *cobra.Command, inv *inventory.Inventory, name
 		}
 		defer cmd.PrintErrf(line, "")
 	}
-	return inv.AddCluster(cmd.Context(), cluster, namespaces, progress)
+	return inv.AddCluster(cmd.Context(), cluster, kinds, namespaces, progress)
+}
+
+// readAround returns the namespaces of a release's manifests. It fails, with the words of must, if a
+// kind is unreadable that could hold a part of the release.
+func (g *globals) readAround(cmd *cobra.Command, manifests *inventory.Manifests, must string) (*inventory.Inventory, error) {
+	inv := inventory.New(g.policy.LabelKey)
+	if err := g.readCluster(cmd, inv, index.Kinds(), manifests.Namespaces()); err != nil {
+		return nil, err
+	}
+	for _, u := range inv.Unreadable {
+		if !u.Kind.Optional || slices.ContainsFunc(manifests.Items, func(item *inventory.Item) bool { return item.Kind == u.Kind }) {
+			return nil, fmt.Errorf("%s, but %s", must, u)
+		}
+	}
+	warnOfUnreadable(cmd, inv)
+	return inv, nil
+}
+
+// liveCluster also returns the namespace of the flag or the context.
+func (g *globals) liveCluster() (*live.Cluster, string, error) {
+	client, err := g.connect()
+	if err != nil {
+		return nil, "", err
+	}
+	namespace, err := g.namespace(true)
+	return &live.Cluster{Client: client, Policy: g.policy}, namespace, err
 }
 
 func warnOfUnreadable(cmd *cobra.Command, inv *inventory.Inventory) {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"github.com/berth-project/berth/internal/engine"
+	"github.com/berth-project/berth/internal/kube"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 )
@@ -42,11 +43,10 @@ func newGlobals(root *cobra.Command) *globals {
 	})
 	complete(root, "namespace", func(cmd *cobra.Command) []string {
 		*g.kube.Timeout = "3s"
-		cluster, err := g.connect()
-		if err != nil {
-			return nil
+		namespaces := map[string]kube.Namespace{}
+		if cluster, err := g.connect(); err == nil {
+			_ = cluster.Namespaces(cmd.Context(), "", namespaces)
 		}
-		namespaces, _ := cluster.Settings(cmd.Context(), "")
 		return slices.Sorted(maps.Keys(namespaces))
 	})
 	root.PersistentPreRunE = func(*cobra.Command, []string) error { return g.validate() }

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth-project/berth/internal/cli/inventory"
-	"github.com/berth-project/berth/internal/cli/terminal"
 	"github.com/berth-project/berth/internal/manifest"
+	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/release"
 )
 
@@ -21,12 +21,12 @@ type input struct {
 	*globals
 	files, exclude []string
 	live, all      bool
-	// monitors asks for the cluster's ServiceMonitors and PodMonitors too.
-	monitors bool
+	// kinds are those to read from a cluster.
+	kinds []*index.Kind
 }
 
 func newInput(cmd *cobra.Command, g *globals) *input {
-	in := &input{globals: g}
+	in := &input{globals: g, kinds: index.Kinds()}
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&in.files, "filename", "f", nil, "manifests, as `[RELEASE=]PATH`: a file, a folder, or - for standard input")
 	flags.StringArrayVar(&in.exclude, "exclude", nil, "pass over the files and folders in a folder that match `GLOB`")
@@ -40,22 +40,6 @@ func newInput(cmd *cobra.Command, g *globals) *input {
 		return nil
 	}
 	return in
-}
-
-// load is for a command that needs all of its input, as one deployment. It also returns the
-// manifests, which are in the inventory, for what the index leaves out.
-func (in *input) load(cmd *cobra.Command) (*inventory.Inventory, *inventory.Manifests, error) {
-	inv, read, err := in.survey(cmd)
-	switch {
-	case err != nil:
-		return nil, nil, err
-	case len(read.faults) > 0:
-		return nil, nil, errors.Join(read.faults...)
-	case len(inv.Apart) > 0:
-		warn(cmd, fmt.Sprintf("left out %s, such as %s: name one with -f",
-			terminal.Count(len(inv.Apart), "separate kustomization"), inv.Apart[0].Root))
-	}
-	return inv, read.together, nil
 }
 
 // survey reads all that it can. What it could not is in the result's faults.
@@ -77,13 +61,10 @@ func (in *input) survey(cmd *cobra.Command) (*inventory.Inventory, *sources, err
 		} else if len(namespaces) == 0 {
 			namespaces = []string{namespace}
 		}
-		if err := in.readCluster(cmd, inv, namespaces); err != nil {
+		if err := in.readCluster(cmd, inv, in.kinds, namespaces); err != nil {
 			return nil, nil, err
 		}
-		if err := in.readMonitors(cmd, inv, namespaces); err != nil {
-			return nil, nil, err
-		}
-		if inv.Len() == 0 && len(in.files) == 0 && !in.all {
+		if len(inv.Index.Namespaces()) == 0 && len(in.files) == 0 && !in.all {
 			warn(cmd, "found no selectors or pods in namespace "+namespace)
 		}
 	}
@@ -92,17 +73,6 @@ func (in *input) survey(cmd *cobra.Command) (*inventory.Inventory, *sources, err
 	}
 	inv.AddAll(read.together)
 	return inv, read, nil
-}
-
-func (in *input) readMonitors(cmd *cobra.Command, inv *inventory.Inventory, namespaces []string) error {
-	if !in.monitors {
-		return nil
-	}
-	cluster, err := in.connect()
-	if err != nil {
-		return err
-	}
-	return inv.AddLiveMonitors(cmd.Context(), cluster, namespaces)
 }
 
 func (in *input) readFiles(cmd *cobra.Command, read *sources) error {

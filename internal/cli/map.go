@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/berth-project/berth/internal/cli/releasemap"
@@ -18,9 +21,14 @@ the targets that they wait for. A selector that crosses into another release is 
 	}
 	in, output := newInput(cmd, g), addOutputFlag(cmd, "tree", "mermaid")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		inv, _, err := in.load(cmd)
-		if err != nil {
+		inv, read, err := in.survey(cmd)
+		switch {
+		case err != nil:
 			return err
+		case len(read.faults) > 0:
+			return errors.Join(read.faults...)
+		case len(inv.Apart) > 0:
+			warn(cmd, fmt.Sprintf("left out %s, such as %s: name one with -f", terminal.Count(len(inv.Apart), "separate kustomization"), inv.Apart[0].Root))
 		}
 		warnOfUnreadable(cmd, inv)
 		m := releasemap.New(inv.Index, g.policy, inv.Document)

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,7 +11,6 @@ import (
 	"github.com/berth-project/berth/internal/cli/inventory"
 	"github.com/berth-project/berth/internal/cli/report"
 	"github.com/berth-project/berth/internal/cli/terminal"
-	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/internal/manifest"
 	"github.com/berth-project/berth/pkg/release"
 	"github.com/berth-project/berth/pkg/validate"
@@ -59,21 +57,18 @@ func (c *planCommand) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	live := inventory.New(c.policy.LabelKey)
-	if err := c.readCluster(cmd, live, manifests.Namespaces()); err != nil {
-		return err
-	}
-	for _, u := range live.Unreadable {
-		if !u.Kind.Optional || manifests.Has(u.Kind) {
-			return fmt.Errorf("a plan must see the whole namespace, but %s", u)
-		}
-	}
-	warnOfUnreadable(cmd, live)
-	policies, err := c.readPolicies(cmd, manifests.Namespaces())
+	live, err := c.readAround(cmd, manifests, "a plan must see the whole namespace")
 	if err != nil {
 		return err
 	}
-	result, err := deploy.Run(owner, manifests.Items, live, policies)
+	for _, name := range manifests.Namespaces() {
+		if err := live.Unread[name]; apierrors.IsNotFound(err) {
+			warn(cmd, "there is no namespace "+name+", so it is taken to be new")
+		} else if err != nil { // A guess at the mode could pass a gate.
+			return fmt.Errorf("reading the mode and levels of namespace %s: %w", name, err)
+		}
+	}
+	result, err := deploy.Run(owner, manifests.Items, live, c.policy)
 	if err != nil {
 		return err
 	}
@@ -96,46 +91,18 @@ func (c *planCommand) readManifests(cmd *cobra.Command) (*inventory.Manifests, e
 	manifests := &inventory.Manifests{Namespace: namespace, LabelKey: c.policy.LabelKey}
 	loader := manifest.Loader{Stdin: cmd.InOrStdin()}
 	for _, path := range c.files {
-		files, err := loader.Load(path)
+		file, err := loader.Load(path)
 		if err != nil {
 			return nil, err
 		}
 		// An empty pipe is what a failed "helm template" leaves, and must not pass a gate.
-		if !slices.ContainsFunc(files, func(f *manifest.File) bool { return len(f.Objects) > 0 }) {
+		if len(file.Objects) == 0 {
 			return nil, fmt.Errorf("-f %s holds no objects", path)
 		}
-		for _, f := range files {
-			if err := manifests.Add(f, release.Release{}); err != nil {
-				return nil, err
-			}
+		if err := manifests.Add(file, release.Release{}); err != nil {
+			return nil, err
 		}
 	}
 	c.warnOfSplitNamespace(cmd, manifests)
 	return manifests, nil
-}
-
-// readPolicies fails on a Namespace that it may not read: a guess at the mode could pass a gate.
-func (c *planCommand) readPolicies(cmd *cobra.Command, namespaces []string) (map[string]engine.Policy, error) {
-	cluster, err := c.connect()
-	if err != nil {
-		return nil, err
-	}
-	policies := map[string]engine.Policy{}
-	for _, name := range namespaces {
-		settings, err := cluster.Settings(cmd.Context(), name)
-		if apierrors.IsNotFound(err) {
-			warn(cmd, "there is no namespace "+name+", so it is taken to be new")
-		} else if err != nil {
-			return nil, fmt.Errorf("reading the mode and levels of namespace %s: %w", name, err)
-		}
-		policy, label := c.policy, settings[name].Mode
-		policy.Rules = settings[name].Rules
-		if mode, err := validate.ParseMode(label); err == nil {
-			policy.Mode = mode
-		} else if label != "" {
-			warn(cmd, fmt.Sprintf("namespace %s is in the default mode, %s, because of its label %s: %v", name, policy.Mode, validate.ModeLabel, err))
-		}
-		policies[name] = policy
-	}
-	return policies, nil
 }

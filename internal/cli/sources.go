@@ -37,12 +37,12 @@ func (s *sources) add(loader *manifest.Loader, path string, owner release.Releas
 	if info, err := os.Stat(path); path != "-" && err == nil && info.IsDir() {
 		return s.addFolder(loader, path, owner)
 	}
-	files, err := loader.Load(path)
+	file, err := loader.Load(path)
 	if err != nil {
 		return err
 	}
-	s.files, s.objects = s.files+1, s.objects+len(files[0].Objects)
-	return s.together.Add(files[0], owner)
+	s.files, s.objects = s.files+1, s.objects+len(file.Objects)
+	return s.together.Add(file, owner)
 }
 
 func (s *sources) addFolder(loader *manifest.Loader, path string, owner release.Release) error {

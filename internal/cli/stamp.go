@@ -54,7 +54,7 @@ func (c *stampCommand) run(cmd *cobra.Command, _ []string) error {
 		Release: release.Named(c.release), Live: inventory.New(c.policy.LabelKey), Policy: c.policy,
 		Warn: func(message string) { warn(cmd, message) },
 	}
-	if !stamper.Release.Known() && (!c.live || cmd.Flags().Changed("release")) {
+	if mayInfer := c.live && !cmd.Flags().Changed("release"); !stamper.Release.Known() && !mayInfer {
 		return errors.New("name the release with --release")
 	}
 	if terminal.IsTerminal(cmd.InOrStdin()) {
@@ -64,12 +64,12 @@ func (c *stampCommand) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	files, err := (&manifest.Loader{Stdin: cmd.InOrStdin()}).Load("-")
+	file, err := (&manifest.Loader{Stdin: cmd.InOrStdin()}).Load("-")
 	if err != nil {
 		return err
 	}
 	manifests := &inventory.Manifests{Namespace: namespace, LabelKey: c.policy.LabelKey}
-	if err := manifests.Add(files[0], release.Release{}); err != nil {
+	if err := manifests.Add(file, release.Release{}); err != nil {
 		return err
 	}
 	c.warnOfSplitNamespace(cmd, manifests)
@@ -81,7 +81,7 @@ func (c *stampCommand) run(cmd *cobra.Command, _ []string) error {
 	if err := stamper.Stamp(manifests.Items); err != nil {
 		return err
 	}
-	text, err := files[0].Bytes()
+	text, err := file.Bytes()
 	if err != nil {
 		return err
 	}
@@ -90,16 +90,11 @@ func (c *stampCommand) run(cmd *cobra.Command, _ []string) error {
 }
 
 // readLive fails wherever a running release could be mistaken for a new one.
-func (c *stampCommand) readLive(cmd *cobra.Command, stamper *stamp.Stamper, manifests *inventory.Manifests) error {
-	if err := c.readCluster(cmd, stamper.Live, manifests.Namespaces()); err != nil {
+func (c *stampCommand) readLive(cmd *cobra.Command, stamper *stamp.Stamper, manifests *inventory.Manifests) (err error) {
+	stamper.Live, err = c.readAround(cmd, manifests, "--live must see all of the release")
+	if err != nil {
 		return err
 	}
-	for _, u := range stamper.Live.Unreadable {
-		if !u.Kind.Optional || manifests.Has(u.Kind) {
-			return fmt.Errorf("--live must see all of the release, but %s", u)
-		}
-	}
-	warnOfUnreadable(cmd, stamper.Live)
 	var owners []release.Release
 	found, placed := false, true
 	for _, item := range manifests.Items {

@@ -1,12 +1,11 @@
 package cli
 
 import (
-	"encoding/json"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/berth-project/berth/internal/cli/live"
+	"github.com/berth-project/berth/internal/cli/report"
 	"github.com/berth-project/berth/internal/cli/status"
 )
 
@@ -38,27 +37,7 @@ broken (a Service has no pods through berth's doing). It only reads, and needs n
 		if output.value == "table" {
 			return write(cmd, s.Table(time.Now()))
 		}
-		encoder := json.NewEncoder(cmd.OutOrStdout())
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(s)
+		return report.Encode(cmd.OutOrStdout(), s)
 	}
 	return cmd
-}
-
-// liveCluster also returns the namespace of the flag or the context.
-func (g *globals) liveCluster() (*live.Cluster, string, error) {
-	lister, err := g.connect()
-	if err != nil {
-		return nil, "", err
-	}
-	config, err := g.kube.ToRESTConfig()
-	if err != nil {
-		return nil, "", err
-	}
-	namespace, err := g.namespace(true)
-	if err != nil {
-		return nil, "", err
-	}
-	cluster, err := live.New(config, lister, g.policy)
-	return cluster, namespace, err
 }

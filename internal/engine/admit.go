@@ -40,7 +40,14 @@ type Write struct {
 	Stale bool
 	// Revisions holds the pod templates that an earlier Verdict asked for.
 	Revisions []string
+
+	// entry is New as the rules take it.
+	entry *index.Entry
 }
+
+// restores reports whether the write brings back what was there. It passes as it is: a change or
+// a refusal would set a backup's objects against each other.
+func (w Write) restores() bool { return w.Stored == nil && facts.Of(w.New).Restored }
 
 // Verdict is what becomes of a write.
 type Verdict struct {
@@ -67,20 +74,13 @@ const (
 // Admit decides on one write to the namespace that v shows. An error means that the object cannot
 // be given what it asks for.
 func Admit(v index.View, w Write, p Policy) (verdict Verdict, err error) {
-	if p.Mode == validate.ModeOff {
+	leaving := w.Stored != nil && w.Stored.Deleting // Its last steps must never wait for berth.
+	if p.Mode == validate.ModeOff || leaving {
 		return verdict, nil
 	}
-	if w.Stored != nil && w.Stored.Deleting {
-		return verdict, nil // Its last steps must never wait for berth.
-	}
-	p = p.resolved()
+	p.Levels = p.Levels.over(tableLevels)
 	w.New, w.Stored = joined(v, w.New), joined(v, w.Stored)
-	// A restore brings back what was there, and a change would set its objects against each other.
-	restored := w.Stored == nil && facts.Of(w.New).Restored
-	if restored {
-		p.Mode = validate.ModeWarn
-	}
-	if w.Stage != Validating && !restored {
+	if w.Stage != Validating && !w.restores() {
 		if err := verdict.change(v, w, p); err != nil {
 			return Verdict{}, err
 		}
@@ -89,7 +89,8 @@ func Admit(v index.View, w Write, p Policy) (verdict Verdict, err error) {
 		verdict.Findings = contradictedPin(v, w, p)
 		return verdict, nil
 	}
-	if w.New, err = patched(w.New, verdict.Patch, p); err != nil {
+	w.New, err = patched(w.New, verdict.Patch, p)
+	if err != nil {
 		return Verdict{}, err
 	}
 	verdict.Patched = w.New
@@ -182,11 +183,17 @@ func (verdict *Verdict) judge(v index.View, w Write, p Policy) {
 		verdict.Warnings = append(verdict.Warnings, fmt.Sprintf("%s is unowned: nothing on it names a release, so berth does not isolate it. "+
 			"Annotate it with %s=NAME, or pipe the manifests through \"berth stamp --release NAME\".", w.New.Ref, release.Annotation))
 	}
+	if p.modeFault != nil {
+		verdict.Warnings = append(verdict.Warnings, fmt.Sprintf("Namespace %q is in berth's default mode, %s, because of its label %s: %v.",
+			w.New.Namespace, p.Mode, validate.ModeLabel, p.modeFault))
+	}
+	if w.restores() {
+		p.Mode = validate.ModeWarn
+	}
+	w.entry = index.NewEntry(w.New.Object)
 	for _, r := range rules {
-		if r.write != nil {
-			report := r.judge(v, w, p)
-			verdict.Findings, verdict.Omitted = append(verdict.Findings, report.Findings...), verdict.Omitted+report.Omitted
-		}
+		report := r.judge(v, w, p)
+		verdict.Findings, verdict.Omitted = append(verdict.Findings, report.Findings...), verdict.Omitted+report.Omitted
 	}
 	slices.SortStableFunc(verdict.Findings, func(a, b validate.Finding) int { return cmp.Compare(Gravity(b), Gravity(a)) })
 }

@@ -12,7 +12,8 @@ import (
 // default diff would show that change for ever. Otherwise it returns "".
 func ArgoAdvice(o *index.Object) string {
 	tracked := o.Source == release.FromArgoCD || facts.Of(o).Also != ""
-	if !tracked || (o.Kind != index.PodDisruptionBudget && o.Kind != index.Rollout) {
+	diffedWhole := o.Kind == index.PodDisruptionBudget || o.Kind == index.Rollout
+	if !tracked || !diffedWhole {
 		return ""
 	}
 	return fmt.Sprintf("Argo CD may show %s as out of sync. To end that, annotate its Application with "+

@@ -71,10 +71,10 @@ func stem(e *index.Entry) string {
 	return name
 }
 
-func (b backends) entanglement(rule validate.Rule, level validate.Level, own, others []*index.Entry) validate.Finding {
+func (b backends) entanglement(rule validate.Rule, own, others []*index.Entry) validate.Finding {
 	cause := fmt.Sprintf("%s is named after %s, but its selector %.200s also matches %s, whose own Service reaches back.",
 		b.service.Ref, own[0].Ref, b.service.Selector, firstNames(others))
-	return validate.NewFinding(rule, level, b.service, others[0], cause, b.tellApart(own, others))
+	return validate.NewFinding(rule, validate.Warn, b.service, others[0], cause, b.tellApart(own, others))
 }
 
 // tellApart names a label that all of the right pods have and none of the wrong ones, if there is

@@ -28,5 +28,5 @@ func collisionsOfWrite(v index.View, w Write, p Policy) validate.Report {
 }
 
 func collisions(ns namespace, e *index.Entry) []validate.Finding {
-	return validate.FirstStanding(ns.View, e, ns.policy.judging(), ns.Most)
+	return validate.Standing(ns.View, e, ns.policy.judging(), ns.Most)
 }

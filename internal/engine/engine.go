@@ -34,12 +34,11 @@ type Policy struct {
 	// Wait describes the init container. Without an image, no wait is injected.
 	Wait inject.Options
 
-	// Rules is the text of the namespace's annotation berth.dev/rules, which overrides Levels.
-	Rules string
 	// Now is the time by which waivers are judged.
 	Now time.Time
 
-	rulesFault error
+	// modeFault and rulesFault say why a namespace's Settings do not count.
+	modeFault, rulesFault error
 }
 
 // Check returns every fault in the policy, each under the name of its flag.
@@ -69,4 +68,9 @@ func (p Policy) judging() validate.Policy {
 
 func (p Policy) changing() mutate.Options {
 	return mutate.Options{Add: p.Mode == validate.ModeEnforce, Pin: p.PinSelectors}
+}
+
+// level returns the one that a finding has; refusable says whether the circumstances allow a refusal.
+func (p Policy) level(rule validate.Rule, refusable bool) validate.Level {
+	return p.judging().Level(rule, refusable)
 }

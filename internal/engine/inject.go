@@ -40,11 +40,7 @@ func patched(doc *index.Document, operations []patch.Op, p Policy) (*index.Docum
 	if len(operations) == 0 {
 		return doc, nil
 	}
-	raw, err := patch.Apply(doc.Raw, operations)
-	if err != nil {
-		return nil, err
-	}
-	after, err := index.Parse(doc.Kind, raw, p.LabelKey)
+	after, err := patch.Document(doc, operations, p.LabelKey)
 	if err == nil {
 		after.Ref, after.Claimed, after.Source = doc.Ref, doc.Claimed, doc.Source
 		facts.Of(after).Traits = facts.Of(doc).Traits

@@ -42,7 +42,7 @@ type namespace struct {
 
 // Inspect reports on the namespace that v shows.
 func Inspect(v index.View, scope Scope, p Policy) (inspection Inspection) {
-	p = p.resolved()
+	p.Levels = p.Levels.over(tableLevels)
 	switch {
 	case p.Mode == validate.ModeOff:
 		return inspection
@@ -51,7 +51,10 @@ func Inspect(v index.View, scope Scope, p Policy) (inspection Inspection) {
 	}
 	ns := namespace{View: v, Scope: scope, policy: p, entries: query.Sorted(v.All(), (*index.Entry).Active)}
 	for _, r := range rules {
-		if r.stands != nil {
+		if r.object != nil {
+			r.stands = each(func(_ namespace, e *index.Entry) []validate.Finding { return r.object(e, nil, p) })
+		}
+		if r.stands != nil && !r.off(p) {
 			inspection.Findings = append(inspection.Findings, r.stands(ns)...)
 		}
 	}

@@ -1,11 +1,10 @@
 package engine
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/pkg/validate"
 )
 
@@ -17,10 +16,8 @@ type Levels map[validate.Rule]validate.Level
 var tableLevels = func() Levels {
 	levels := Levels{}
 	for _, r := range rules {
-		for name := range r.finds {
-			if r.level != "" {
-				levels[name] = r.level
-			}
+		if r.level != "" {
+			levels[r.name] = r.level
 		}
 	}
 	return levels
@@ -29,7 +26,7 @@ var tableLevels = func() Levels {
 // Settable returns the rules whose level can be set.
 func Settable() []validate.Rule { return tableLevels.settable() }
 
-// settable is Settable for the checks of the table, which cannot refer to it. l must be resolved.
+// settable is Settable for the checks of the table, which cannot refer to it. l must hold its defaults.
 func (l Levels) settable() []validate.Rule {
 	names := validate.Rules()
 	for _, name := range slices.Sorted(maps.Keys(l)) {
@@ -52,42 +49,10 @@ func (l Levels) over(base Levels) Levels {
 }
 
 // Set reads name=level. Its error lists the valid names or levels.
-func (l *Levels) Set(text string) error {
-	for setting := range strings.SplitSeq(text, ",") {
-		name, value, _ := strings.Cut(setting, "=")
-		rule, err := oneOf("rule", name, Settable())
-		if err != nil {
-			return err
-		}
-		level, err := oneOf("level", value, []validate.Level{validate.Enforce, validate.Warn, validate.Off})
-		if err != nil {
-			return err
-		}
-		*l = Levels{rule: level}.over(*l)
-	}
-	return nil
-}
+func (l *Levels) Set(text string) error { return facts.ParseLevels(l, text, Settable()) }
 
 // String returns the overrides as Set takes them.
-func (l Levels) String() string {
-	var settings []string
-	for _, rule := range slices.Sorted(maps.Keys(l)) {
-		settings = append(settings, fmt.Sprintf("%s=%s", rule, l[rule]))
-	}
-	return strings.Join(settings, ",")
-}
+func (l Levels) String() string { return facts.FormatLevels(l, Settable()) }
 
 // Type names the flag's argument in help texts.
 func (Levels) Type() string { return "name=level" }
-
-func oneOf[T ~string](what, text string, valid []T) (T, error) {
-	text = strings.TrimSpace(text)
-	if slices.Contains(valid, T(text)) {
-		return T(text), nil
-	}
-	names := make([]string, len(valid))
-	for i, v := range valid {
-		names[i] = string(v)
-	}
-	return "", fmt.Errorf("%.63q is not a %s; use one of %s", text, what, strings.Join(names, ", "))
-}

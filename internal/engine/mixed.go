@@ -17,14 +17,13 @@ const RuleMixedBackends validate.Rule = "mixed-backends"
 // mixedOfWrite judges a Service, or the first Services that select a workload. It passes an update
 // that changes no label, selector or port.
 func mixedOfWrite(v index.View, w Write, p Policy) (report validate.Report) {
-	level := p.judging().Level(RuleMixedBackends, false)
 	unchanged := w.Stored != nil && !w.DryRun && w.New.Equivalent(w.Stored.Object)
-	if level == validate.Off || unchanged || w.New.Owner != nil || w.New.Idle {
+	if unchanged || w.New.Owner != nil || w.New.Idle {
 		return report
 	}
-	e := index.NewEntry(w.New.Object)
+	e := w.entry
 	if isFront(e) {
-		report.Findings = backendsOf(v, e, nil).mixed(v, level)
+		report.Findings = backendsOf(v, e, nil).mixed(v)
 	}
 	if !e.HasPods {
 		return report
@@ -33,24 +32,23 @@ func mixedOfWrite(v index.View, w Write, p Policy) (report validate.Report) {
 		return isFront(s) && s.Release.Value == e.Release.Value && v.Get(s.Kind, s.Name) == s
 	})
 	for _, s := range services[:min(len(services), validate.MaxFindings)] {
-		report.Findings = append(report.Findings, backendsOf(v, s, e).mixed(v, level)...)
+		report.Findings = append(report.Findings, backendsOf(v, s, e).mixed(v)...)
 	}
 	return report
 }
 
 func mixedBackends(ns namespace, e *index.Entry) []validate.Finding {
-	level := ns.policy.judging().Level(RuleMixedBackends, false)
-	if level == validate.Off || !isFront(e) {
+	if !isFront(e) {
 		return nil
 	}
-	return backendsOf(ns.View, e, nil).mixed(ns.View, level)
+	return backendsOf(ns.View, e, nil).mixed(ns.View)
 }
 
 // mixed gives one finding at most. Without a release, entanglement is RuleUnownedOverlap's to find.
-func (b backends) mixed(v index.View, level validate.Level) []validate.Finding {
+func (b backends) mixed(v index.View) []validate.Finding {
 	if b.service.Release.Known() {
 		if own, others := b.entangled(v); len(others) > 0 {
-			return []validate.Finding{b.entanglement(RuleMixedBackends, level, own, others)}
+			return []validate.Finding{b.entanglement(RuleMixedBackends, own, others)}
 		}
 	}
 	port, serving, others := b.unserved()
@@ -59,7 +57,7 @@ func (b backends) mixed(v index.View, level validate.Level) []validate.Finding {
 	}
 	cause := fmt.Sprintf("%s sends traffic for port %d to %s, where no container declares it, as well as to %s: its selector %.200s matches both.",
 		b.service.Ref, port, firstNames(others), firstNames(serving), b.service.Selector)
-	return []validate.Finding{validate.NewFinding(RuleMixedBackends, level, b.service, others[0], cause,
+	return []validate.Finding{validate.NewFinding(RuleMixedBackends, validate.Warn, b.service, others[0], cause,
 		b.tellApart(serving, others), validate.Fix{Text: "declare the port where it is served"})}
 }
 

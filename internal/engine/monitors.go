@@ -34,8 +34,7 @@ type target struct {
 }
 
 func monitors(ns namespace) (found []validate.Finding) {
-	level := ns.policy.judging().Level(RuleMonitor, false)
-	if level == validate.Off || len(ns.Monitors) == 0 || len(ns.entries) == 0 {
+	if len(ns.Monitors) == 0 || len(ns.entries) == 0 {
 		return nil
 	}
 	targets := targetsOf(ns)
@@ -50,7 +49,7 @@ func monitors(ns namespace) (found []validate.Finding) {
 		}
 		cause := fmt.Sprintf("%s (release %s) also scrapes %s: its selector %.200s matches release %s as well as its own.",
 			monitor.Ref, monitor.Release, firstNames(others), monitor.Selector, others[0].Release)
-		found = append(found, validate.NewFinding(RuleMonitor, level, monitor, others[0], cause,
+		found = append(found, validate.NewFinding(RuleMonitor, validate.Warn, monitor, others[0], cause,
 			validate.Fix{Text: fmt.Sprintf("add to its selector a label that only %s has", own[0].Ref)},
 			validate.Fix{Text: fmt.Sprintf("annotate it with %s=%s", index.ShareWithAnnotation, others[0].Release.Value)}))
 	}

@@ -10,6 +10,14 @@ import (
 	"github.com/berth-project/berth/pkg/validate"
 )
 
+// The rules that never refuse or warn.
+const (
+	RuleNoMatch    validate.Rule = "no-match"
+	RuleJobPods    validate.Rule = "job-pods"
+	RulePin        validate.Rule = "pin"
+	RuleObjectWait validate.Rule = "object-wait"
+)
+
 func noMatch(ns namespace, e *index.Entry) []validate.Finding {
 	if e.Selector == nil || e.Kind.Role == index.RoleWorkload || e.Selector.Empty() || mayMatch(ns.View, *e.Selector) {
 		return nil

@@ -10,8 +10,7 @@ import (
 const RuleUnownedOverlap validate.Rule = "unowned-overlap"
 
 func unownedOverlap(ns namespace, e *index.Entry) []validate.Finding {
-	level := ns.policy.judging().Level(RuleUnownedOverlap, false)
-	if level == validate.Off || !isFront(e) || e.Release.Known() || e.Shares(e.Release) {
+	if !isFront(e) || e.Release.Known() || e.Shares(e.Release) {
 		return nil
 	}
 	b := backendsOf(ns.View, e, nil)
@@ -19,5 +18,5 @@ func unownedOverlap(ns namespace, e *index.Entry) []validate.Finding {
 	if len(others) == 0 {
 		return nil
 	}
-	return []validate.Finding{b.entanglement(RuleUnownedOverlap, level, own, others)}
+	return []validate.Finding{b.entanglement(RuleUnownedOverlap, own, others)}
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -12,26 +13,31 @@ import (
 // RuleLevels finds a Namespace whose levels cannot be read. It only warns.
 const RuleLevels validate.Rule = "levels"
 
-// resolved returns the policy with the levels that count: the namespace's over the cluster's over
-// the table's. An annotation with any fault changes nothing, since half of it may not be meant alone.
-func (p Policy) resolved() Policy {
-	p.Levels = p.Levels.over(tableLevels)
-	if strings.TrimSpace(p.Rules) == "" {
-		return p
+// Settings is the text of a Namespace's label berth.dev/mode and of its annotation berth.dev/rules.
+type Settings struct{ Mode, Rules string }
+
+// With returns the cluster's policy as a namespace's settings vary it. A setting with any fault
+// changes nothing, since half of it may not be meant alone.
+func (p Policy) With(s Settings) Policy {
+	if s.Mode != "" {
+		mode, fault := validate.ParseMode(s.Mode)
+		p.Mode, p.modeFault = cmp.Or(mode, p.Mode), fault
 	}
 	var own Levels
-	p.rulesFault = own.Set(p.Rules)
+	if strings.TrimSpace(s.Rules) != "" {
+		p.rulesFault = own.Set(s.Rules)
+	}
 	if p.rulesFault == nil {
 		p.Levels = own.over(p.Levels)
 	}
 	return p
 }
 
-func levelsOfWrite(_ index.View, w Write, p Policy) validate.Report {
-	if w.New.Owner != nil {
-		return validate.Report{}
+func levelsOfWrite(_ index.View, w Write, p Policy) (report validate.Report) {
+	if w.New.Owner == nil {
+		report.Findings = faultyLevels(w.New.Namespace, p)
 	}
-	return validate.Report{Findings: faultyLevels(w.New.Namespace, p)}
+	return report
 }
 
 // standingLevels has nothing to say of an empty namespace, whose name a view does not tell.

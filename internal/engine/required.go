@@ -13,28 +13,17 @@ import (
 // without a selector, which never reach the webhook.
 const RuleReleaseRequired validate.Rule = "release-required"
 
-// releaseOfWrite refuses only a create. What is already there must stay open to repair, and
+// lacksRelease refuses only a create. What is already there must stay open to repair, and
 // "kubectl replace" drops Helm's annotation.
-func releaseOfWrite(_ index.View, w Write, p Policy) validate.Report {
-	if w.New.Claimed.Known() {
-		return validate.Report{}
-	}
-	return validate.Report{Findings: lacksRelease(index.NewEntry(w.New.Object), p.judging().Level(RuleReleaseRequired, w.Stored == nil))}
-}
-
-func standingRelease(ns namespace, e *index.Entry) []validate.Finding {
-	return lacksRelease(e, ns.policy.judging().Level(RuleReleaseRequired, true))
-}
-
-func lacksRelease(e *index.Entry, level validate.Level) []validate.Finding {
-	if level == validate.Off || e.Release.Known() || e.Owner != nil || e.Hook != "" || e.Idle {
+func lacksRelease(e *index.Entry, stored *index.Document, p Policy) []validate.Finding {
+	if e.Release.Known() || e.Owner != nil || e.Hook != "" || e.Idle {
 		return nil
 	}
 	routes := e.Kind == index.Service && e.Selector != nil
 	if !routes && e.Kind.Template == "" {
 		return nil
 	}
-	return []validate.Finding{findingOn(e, RuleReleaseRequired, level,
+	return []validate.Finding{findingOn(e, RuleReleaseRequired, p.level(RuleReleaseRequired, stored == nil),
 		fmt.Sprintf("%s names no release, and this namespace requires one.", e.Ref),
 		validate.Fix{Text: "annotate it with " + release.Annotation + "=NAME"},
 		validate.Fix{Text: `pipe the manifests through "berth stamp --release NAME"`})}

@@ -6,8 +6,14 @@ import (
 )
 
 // judge applies a rule to a write, and then the waivers.
-func (r rule) judge(v index.View, w Write, p Policy) validate.Report {
-	report := r.write(v, w, p)
+func (r rule) judge(v index.View, w Write, p Policy) (report validate.Report) {
+	switch {
+	case r.off(p):
+	case r.object != nil:
+		report.Findings = r.object(w.entry, w.Stored, p)
+	case r.write != nil:
+		report = r.write(v, w, p)
+	}
 	// A report that was cut short among its refusals may hide one that nobody waives. Only the
 	// object's own waivers are known to cover what is hidden.
 	cut := report.Omitted > 0 && len(report.Findings) >= validate.MaxFindings

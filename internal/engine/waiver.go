@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -32,30 +33,26 @@ func waiversOf(o *index.Object, levels Levels) (all []waiver) {
 	}
 	for line := range strings.Lines(facts.Of(o).Waive) {
 		if strings.TrimSpace(line) != "" {
-			var w waiver
-			w.fault = w.read(line, levels)
-			all = append(all, w)
+			all = append(all, readWaiver(line, levels))
 		}
 	}
 	return all
 }
 
-func (w *waiver) read(line string, levels Levels) (err error) {
+func readWaiver(line string, levels Levels) waiver {
 	terms, reason, _ := strings.Cut(line, ":")
 	words := append(strings.Fields(terms), "")
-	if w.rule, err = oneOf("rule that can be waived", words[0], levels.settable()); err != nil {
-		return err
-	}
+	rule, fault := facts.OneOf("rule that can be waived", words[0], levels.settable()...)
 	if len(words) != 4 || words[1] != "until" {
-		return errors.New(`it must read "RULE until YYYY-MM-DD: REASON"`)
+		return waiver{rule: rule, fault: cmp.Or(fault, errors.New(`it must read "RULE until YYYY-MM-DD: REASON"`))}
 	}
-	if w.last, err = time.Parse(time.DateOnly, words[2]); err != nil {
-		return fmt.Errorf("%.40q is not a date of the form YYYY-MM-DD", words[2])
+	last, err := time.Parse(time.DateOnly, words[2])
+	if err != nil {
+		fault = cmp.Or(fault, fmt.Errorf("%.40q is not a date of the form YYYY-MM-DD", words[2]))
+	} else if strings.TrimSpace(reason) == "" {
+		fault = cmp.Or(fault, errors.New("it gives no reason after the date and a colon"))
 	}
-	if w.reason = strings.TrimSpace(reason); w.reason == "" {
-		return errors.New("it gives no reason after the date and a colon")
-	}
-	return nil
+	return waiver{rule, last, strings.TrimSpace(reason), fault}
 }
 
 func (w waiver) holds(now time.Time) bool {
@@ -86,19 +83,8 @@ func WaiversEnding(v index.View, now, later time.Time) (n int) {
 	return n
 }
 
-func waiversOfWrite(_ index.View, w Write, p Policy) validate.Report {
-	if facts.Of(w.New).Waive == "" {
-		return validate.Report{}
-	}
-	return validate.Report{Findings: faultyWaiver(index.NewEntry(w.New.Object), p)}
-}
-
-func standingWaivers(ns namespace, e *index.Entry) []validate.Finding {
-	return faultyWaiver(e, ns.policy)
-}
-
 // faultyWaiver reports the first fault only, so that the answer is of bounded size.
-func faultyWaiver(e *index.Entry, p Policy) []validate.Finding {
+func faultyWaiver(e *index.Entry, _ *index.Document, p Policy) []validate.Finding {
 	for _, w := range waiversOf(&e.Object, p.Levels) {
 		if w.fault != nil {
 			return []validate.Finding{findingOn(e, RuleWaiver, validate.Warn, w.explain(e.Ref, p.Now))}

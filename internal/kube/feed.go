@@ -1,27 +1,24 @@
 // Package kube keeps the index and the namespaces' modes current from the API
-// server's watches, and reads and patches single objects.
+// server's watches. Its Client also serves the CLI, which reads a cluster once.
 package kube
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"path"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 
+	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/pkg/index"
-	"github.com/berth-project/berth/pkg/validate"
 )
 
 const fieldManager = "berth"
@@ -33,17 +30,13 @@ type Options struct {
 	Namespaces []string
 	// Exempt namespaces have the mode off, whatever their label says.
 	Exempt []string
-	// Mode is the mode of a namespace that has no label.
-	Mode validate.Mode
 }
 
 // Change is an object that the watch has reported.
 type Change struct {
 	index.Ref
-	// Raw is the object's JSON, or nil if it is gone. It must not be kept.
-	Raw []byte
-	// Object is what the index holds of it: nil if it is gone or unreadable.
-	Object *index.Object
+	// Doc is nil if the object is gone or unreadable. Of it only the Object may be kept.
+	Doc *index.Document
 }
 
 // Feed fills an index.
@@ -51,7 +44,7 @@ type Feed struct {
 	Modes *Modes
 
 	index  *index.Index
-	client *rest.RESTClient
+	client *Client
 	// streams are by namespace, or all under metav1.NamespaceAll.
 	streams   map[string][]*stream
 	observers []func(Change)
@@ -60,27 +53,30 @@ type Feed struct {
 
 // New returns a feed for ix. Nothing is read before Run.
 func New(config *rest.Config, ix *index.Index, o Options) (*Feed, error) {
-	client, err := rawClient(config)
+	config = rest.CopyConfig(config)
+	config.DisableCompression = true
+	client, err := NewClient(config)
 	if err != nil {
 		return nil, fmt.Errorf("making the API client: %w", err)
 	}
 	f := &Feed{
-		index: ix, client: client, Modes: newModes(client, o),
+		index: ix, client: client, Modes: &Modes{client: client, options: o, namespaces: map[string]listed{}},
 		streams: map[string][]*stream{}, admitted: workqueue.NewTypedDelayingQueue[index.Witness](),
 	}
-	add := func(namespace, path string, to store, optional bool) {
-		s := &stream{client: client, path: path, store: to, optional: optional, wake: make(chan struct{}, 1)}
+	add := func(kind *index.Kind, namespace string, to store) {
+		address := client.Request(http.MethodGet, index.Ref{Kind: kind, Namespace: namespace}).URL()
+		s := &stream{client: cmp.Or(client.rest.Client, http.DefaultClient), address: *address, store: to, optional: kind.Optional, wake: make(chan struct{}, 1)}
 		s.set(health{heard: time.Now()})
 		f.streams[namespace] = append(f.streams[namespace], s)
 	}
 	namespaces := slices.Compact(slices.Sorted(slices.Values(o.Namespaces)))
 	if len(namespaces) == 0 {
 		namespaces = []string{metav1.NamespaceAll}
-		add(metav1.NamespaceAll, namespacesPath, f.Modes, false)
+		add(NamespaceKind, metav1.NamespaceAll, f.Modes)
 	}
 	for _, namespace := range namespaces {
 		for _, kind := range index.Kinds() {
-			add(namespace, collection(kind, namespace), &objects{f, kind, namespace}, kind.Optional)
+			add(kind, namespace, &objects{f, kind, namespace})
 		}
 	}
 	return f, nil
@@ -94,29 +90,6 @@ func (f *Feed) allStreams(yield func(*stream) bool) {
 			}
 		}
 	}
-}
-
-// rawClient decodes nothing but errors. It has no rate limit of its own, since
-// an admission request may be waiting on it.
-func rawClient(config *rest.Config) (*rest.RESTClient, error) {
-	scheme := runtime.NewScheme()
-	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
-	config = rest.CopyConfig(config)
-	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
-	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
-	config.QPS, config.DisableCompression = -1, true
-	return rest.UnversionedRESTClientFor(config)
-}
-
-func collection(kind *index.Kind, namespace string) string {
-	prefix := path.Join("/apis", kind.Group, kind.Version)
-	if kind.Group == "" {
-		prefix = path.Join("/api", kind.Version)
-	}
-	if namespace != metav1.NamespaceAll {
-		prefix = path.Join(prefix, "namespaces", namespace)
-	}
-	return path.Join(prefix, kind.Resource)
 }
 
 // Observe has fn called with every change, after the index has it, from several
@@ -171,7 +144,7 @@ func (f *Feed) Expect(kind *index.Kind) {
 
 // Confirm reads a witness from the API server and corrects the index with it.
 func (f *Feed) Confirm(ctx context.Context, w index.Witness) error {
-	_, err := f.correct(ctx, w, f.client.Get())
+	_, err := f.correct(ctx, w, f.client.Request(http.MethodGet, w.Ref))
 	return err
 }
 
@@ -179,42 +152,29 @@ func (f *Feed) Confirm(ctx context.Context, w index.Witness) error {
 // patch that wrote the selector would make berth its field manager, and every
 // later server-side apply would conflict. It returns nil if the object is gone.
 func (f *Feed) Touch(ctx context.Context, w index.Witness) (*index.Object, error) {
-	return f.correct(ctx, w, f.client.Patch(types.MergePatchType).Param("fieldManager", fieldManager).Body([]byte("{}")))
+	return f.correct(ctx, w, f.client.Request(http.MethodPatch, w.Ref).Param("fieldManager", fieldManager).Body([]byte("{}")))
 }
 
-// Label adds a label to a Pod. It goes through the status subresource, which takes labels too:
-// that right cannot change a Pod's spec.
+// Label adds a label to a Pod.
 func (f *Feed) Label(ctx context.Context, pod index.Ref, label index.Label) error {
-	patch, err := json.Marshal(map[string]metav1.ObjectMeta{"metadata": {Labels: map[string]string{label.Key: label.Value}}})
-	if err != nil {
-		return err
-	}
-	err = f.client.Patch(types.MergePatchType).AbsPath(collection(index.Pod, pod.Namespace), pod.Name, "status").
-		Param("fieldManager", fieldManager).Body(patch).Do(ctx).Error()
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
+	patch, _ := json.Marshal(map[string]metav1.ObjectMeta{"metadata": {Labels: map[string]string{label.Key: label.Value}}}) // It is plain data.
+	return f.client.PatchStatus(ctx, pod, patch)
 }
 
-// Revision reads a ReplicaSet or a ControllerRevision by its name, or else lists them by a selector.
-func (f *Feed) Revision(ctx context.Context, namespace, resource, name, selector string) ([]byte, error) {
-	request := f.client.Get().AbsPath("/apis/apps/v1").Namespace(namespace).Resource(resource)
-	if name == "" {
-		return request.Param("labelSelector", selector).DoRaw(ctx)
-	}
-	return request.Name(name).DoRaw(ctx)
+// Revision reads the object, or the list, that holds a workload's earlier templates.
+func (f *Feed) Revision(ctx context.Context, namespace string, r engine.Revision) ([]byte, error) {
+	ref := index.Ref{Kind: &index.Kind{Group: "apps", Version: "v1", Resource: r.Resource}, Namespace: namespace, Name: r.Name}
+	return Do(ctx, f.client.Request(http.MethodGet, ref).Param("labelSelector", r.Selector))
 }
 
 func (f *Feed) correct(ctx context.Context, w index.Witness, request *rest.Request) (*index.Object, error) {
-	result := request.AbsPath(collection(w.Kind, w.Namespace), w.Name).Do(ctx)
-	if err := result.Error(); apierrors.IsNotFound(err) {
+	raw, err := Do(ctx, request)
+	if apierrors.IsNotFound(err) {
 		f.index.Correct(w, nil)
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	raw, _ := result.Raw()
 	doc, err := index.Parse(w.Kind, raw, f.index.LabelKey())
 	if err != nil {
 		return nil, err

@@ -62,9 +62,9 @@ func (f *Feed) Synced(namespace string) error {
 		switch h := s.get(); {
 		case h.listed:
 		case h.failure != nil:
-			return fmt.Errorf("berth has not yet read %s: %w", s.path, h.failure)
+			return fmt.Errorf("berth has not yet read %s: %w", s.address.Path, h.failure)
 		default:
-			return fmt.Errorf("berth is starting, and has not yet read %s", s.path)
+			return fmt.Errorf("berth is starting, and has not yet read %s", s.address.Path)
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/internal/kube"
 	"github.com/berth-project/berth/pkg/validate"
 )
@@ -18,8 +19,9 @@ func TestModes(t *testing.T) {
 		}
 		return nil
 	}
-	everywhere := newRig(t, kube.Options{Mode: validate.ModeEnforce, Exempt: []string{"kube-system"}}, api)
-	confined := newRig(t, kube.Options{Mode: validate.ModeValidate, Namespaces: []string{"new"}}, api)
+	everywhere := newRig(t, kube.Options{Exempt: []string{"kube-system"}}, api)
+	confined := newRig(t, kube.Options{Namespaces: []string{"new"}}, api)
+	defaults := map[rig]validate.Mode{everywhere: validate.ModeEnforce, confined: validate.ModeValidate}
 	for _, c := range []struct {
 		feed      rig
 		namespace string
@@ -32,7 +34,12 @@ func TestModes(t *testing.T) {
 		{confined, "new", validate.ModeValidate},
 		{confined, "other", validate.ModeOff},
 	} {
-		if got, _, err := c.feed.Modes.Of(t.Context(), c.namespace); got != c.want || (err != nil) != (c.want == "") {
+		settings, err := c.feed.Modes.Of(t.Context(), c.namespace)
+		var got validate.Mode
+		if err == nil {
+			got = engine.Policy{Mode: defaults[c.feed]}.With(settings).Mode
+		}
+		if got != c.want || (err != nil) != (c.want == "") {
 			t.Errorf("%s is in mode %q, want %q: %v", c.namespace, got, c.want, err)
 		}
 	}

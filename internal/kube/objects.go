@@ -28,17 +28,16 @@ func (o *objects) relist() func() {
 func (o *objects) put(raw []byte) {
 	doc, err := index.Parse(o.kind, raw, o.index.LabelKey())
 	if err != nil {
-		ref, uid := o.identify(raw)
+		ref, _ := o.identify(raw)
 		slog.Warn("leaving out an object that cannot be read", "namespace", ref.Namespace, "object", ref.String(), "error", err)
-		o.index.Delete(ref, uid)
-		o.publish(Change{Ref: ref, Raw: raw})
+		o.remove(raw)
 		return
 	}
 	if doc.Owner != nil && doc.Owner.Kind == index.Rollout.Name {
 		o.Expect(index.Rollout)
 	}
 	o.index.Put(doc.Object)
-	o.publish(Change{Ref: doc.Ref, Raw: raw, Object: doc.Object})
+	o.publish(Change{Ref: doc.Ref, Doc: doc})
 }
 
 func (o *objects) remove(raw []byte) {

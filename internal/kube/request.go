@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
-	"k8s.io/client-go/rest"
 )
 
 // refusalError is an answer of the API server, or of a proxy before it, other than 200.
@@ -34,15 +33,15 @@ func isForbidden(err error) bool { return refusalOf(err).code == http.StatusForb
 
 // open sends one GET. client-go's Request.Stream would repeat it ten times at
 // the pace of Retry-After, with no backoff, and then lose that header.
-func open(ctx context.Context, client *rest.RESTClient, path string, query url.Values) (io.ReadCloser, error) {
-	address := client.Get().AbsPath(path).URL()
+func (s *stream) open(ctx context.Context, query url.Values) (io.ReadCloser, error) {
+	address := s.address
 	address.RawQuery = query.Encode()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("Accept", "application/json")
-	response, err := cmp.Or(client.Client, http.DefaultClient).Do(request)
+	response, err := s.client.Do(request)
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/rest"
 )
 
 const (
@@ -53,9 +52,9 @@ type store interface {
 // controller-runtime's cache, would decode every object and hold the whole of
 // a list in memory; a stream holds one object, undecoded.
 type stream struct {
-	client *rest.RESTClient
-	path   string
-	store  store
+	address url.URL
+	client  *http.Client
+	store   store
 	// An optional collection counts as empty while it is not installed or not readable.
 	optional bool
 	// wake cuts a pause short.
@@ -80,14 +79,14 @@ func (s *stream) run(ctx context.Context, recovered func()) {
 			return
 		case err == nil:
 			if length == trialTime {
-				slog.Info("reading from the API server again", "path", s.path)
+				slog.Info("reading from the API server again", "path", s.address.Path)
 				recovered()
 			}
 			delay, length, logged = backoff.DelayFunc(), watchTime, ""
 		case s.optional && missing:
 			if code == http.StatusForbidden && err.Error() != logged {
 				logged = err.Error()
-				slog.Warn("leaving out a kind that berth may not read", "path", s.path, "error", err)
+				slog.Warn("leaving out a kind that berth may not read", "path", s.address.Path, "error", err)
 			}
 			s.store.relist()()
 			s.revision, delay = "", backoff.DelayFunc()
@@ -96,7 +95,7 @@ func (s *stream) run(ctx context.Context, recovered func()) {
 		default:
 			if err.Error() != logged {
 				logged = err.Error()
-				slog.Warn("cannot read from the API server; trying again", "path", s.path, "error", err)
+				slog.Warn("cannot read from the API server; trying again", "path", s.address.Path, "error", err)
 			}
 			s.fail(err)
 			length = trialTime
@@ -154,11 +153,7 @@ func (s *stream) list(ctx context.Context) error {
 func (s *stream) page(ctx context.Context, token string) (metav1.ListMeta, error) {
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
-	query := url.Values{"limit": {pageSize}}
-	if token != "" {
-		query.Set("continue", token)
-	}
-	body, err := open(ctx, s.client, s.path, query)
+	body, err := s.open(ctx, url.Values{"limit": {pageSize}, "continue": {token}})
 	if err != nil {
 		return metav1.ListMeta{}, err
 	}
@@ -196,7 +191,7 @@ func (s *stream) watch(ctx context.Context, length time.Duration) error {
 	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, length+watchGrace)
 	defer cancel()
-	body, err := open(ctx, s.client, s.path, url.Values{
+	body, err := s.open(ctx, url.Values{
 		"watch": {"true"}, "allowWatchBookmarks": {"true"},
 		"resourceVersion": {s.revision}, "timeoutSeconds": {fmt.Sprint(length.Seconds())},
 	})

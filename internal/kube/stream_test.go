@@ -60,7 +60,7 @@ func TestAStreamSurvivesWhatAnAPIServerMayDo(t *testing.T) {
 			return answer(step.code, step.answer)
 		})
 		var changes []string
-		f.Observe(func(c kube.Change) { changes = append(changes, fmt.Sprint(c.Name, " ", c.Raw != nil)) })
+		f.Observe(func(c kube.Change) { changes = append(changes, fmt.Sprint(c.Name, " ", c.Doc != nil)) })
 		f.Run(ctx)
 		want := []string{"a true", "b true", "c true", "a false", "c true", "b false", "c true"}
 		if !slices.Equal(changes, want) || f.index.Len(index.Service) != 1 || f.Synced("shop") != nil {

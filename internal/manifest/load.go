@@ -20,23 +20,16 @@ type Loader struct {
 }
 
 // Load reads a file, or standard input for "-".
-func (l *Loader) Load(path string) ([]*File, error) {
-	var data []byte
-	var err error
+func (l *Loader) Load(path string) (*File, error) {
+	read := l.readFile
 	if path == "-" {
-		path = StdinName
-		data, err = l.read(path, l.Stdin, 0)
-	} else {
-		data, err = l.readFile(path)
+		path, read = StdinName, func(name string) ([]byte, error) { return l.read(name, l.Stdin, 0) }
 	}
+	data, err := read(path)
 	if err != nil {
 		return nil, err
 	}
-	f, err := Parse(path, data)
-	if err != nil {
-		return nil, err
-	}
-	return []*File{f}, nil
+	return Parse(path, data)
 }
 
 func (l *Loader) readFile(path string) ([]byte, error) {
@@ -58,7 +51,8 @@ func (l *Loader) read(name string, r io.Reader, size int64) ([]byte, error) {
 	var data []byte
 	if size <= left {
 		var err error
-		if r = io.LimitReader(r, left+1); size == 0 {
+		r = io.LimitReader(r, left+1)
+		if size == 0 {
 			data, err = io.ReadAll(r)
 		} else {
 			buffer := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))

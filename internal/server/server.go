@@ -5,6 +5,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -20,14 +21,17 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/wait"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
 
+	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/internal/kube"
 	"github.com/berth-project/berth/internal/server/admission"
 	"github.com/berth-project/berth/internal/server/controller"
 	"github.com/berth-project/berth/internal/server/metrics"
+	"github.com/berth-project/berth/internal/server/reports"
 	"github.com/berth-project/berth/internal/version"
 	"github.com/berth-project/berth/internal/waits/surroundings"
 	"github.com/berth-project/berth/internal/waits/verdict"
@@ -78,60 +82,51 @@ func newServer(o Options) (*server, error) {
 	config.UserAgent, config.QPS, config.Burst = "berth", 200, 1000
 	config.WarningHandlerWithContext = rest.NoWarnings{}
 	if o.LeaderNamespace == "" {
-		if o.LeaderNamespace, _, err = loader.Namespace(); err != nil {
-			return nil, fmt.Errorf("finding berth's namespace (see --leader-election-namespace): %w", err)
-		}
+		o.LeaderNamespace, _, err = loader.Namespace()
 	}
-
+	if err != nil {
+		return nil, fmt.Errorf("finding berth's namespace (see --leader-election-namespace): %w", err)
+	}
 	ix := index.New(o.LabelKey)
 	s := &server{options: o, config: config, metrics: metrics.New(ix)}
-	if s.certificates, err = certwatcher.New(filepath.Join(o.CertDir, "tls.crt"), filepath.Join(o.CertDir, "tls.key")); err != nil {
+	s.certificates, err = certwatcher.New(filepath.Join(o.CertDir, "tls.crt"), filepath.Join(o.CertDir, "tls.key"))
+	if err != nil {
 		return nil, fmt.Errorf("reading the certificate in --cert-dir: %w", err)
 	}
 	s.certificates.RegisterCallback(func(c tls.Certificate) { s.metrics.CertificateExpiry.Set(float64(c.Leaf.NotAfter.Unix())) })
-	if s.feed, err = kube.New(config, ix, kube.Options{Namespaces: o.Namespaces, Exempt: o.Exempt, Mode: o.Mode}); err != nil {
-		return nil, err
+	return s, s.wire(ix)
+}
+
+// wire gives the handlers and the controllers what they need of the cluster.
+func (s *server) wire(ix *index.Index) error {
+	o := s.options
+	feed, feedErr := kube.New(s.config, ix, kube.Options{Namespaces: o.Namespaces, Exempt: o.Exempt})
+	around, aroundErr := surroundings.New(s.config, o.Namespaces)
+	verdicts, verdictsErr := verdict.New(s.config, ix, o.Namespaces, feed.Synced)
+	core, coreErr := corev1client.NewForConfig(s.config)
+	meta, metaErr := metadata.NewForConfig(s.config)
+	if err := cmp.Or(feedErr, aroundErr, verdictsErr, coreErr, metaErr); err != nil {
+		return err
 	}
-	s.metrics.IndexAge(s.feed.Age)
-	core, err := corev1client.NewForConfig(config)
-	if err != nil {
-		return nil, err
+	s.feed, s.surroundings, o.Wait.Cluster = feed, around, around
+	policy := func(ctx context.Context, namespace string) (engine.Policy, error) {
+		settings, err := feed.Modes.Of(ctx, namespace)
+		p := o.With(settings)
+		p.Now = time.Now()
+		return p, err
 	}
-	if s.surroundings, err = surroundings.New(config, o.Namespaces); err != nil {
-		return nil, err
-	}
-	o.Wait.Cluster = s.surroundings
-	s.handlers = &admission.Handlers{
-		Index: ix, Metrics: s.metrics, Policy: o.Policy,
-		Cluster: admission.Cluster{
-			Synced: s.feed.Synced, Stale: s.feed.Stale, Mode: s.feed.Modes.Of, Rules: s.feed.Modes.Rules,
-			Confirm: s.feed.Confirm, Revision: s.feed.Revision, Expect: s.feed.Expect, Admitted: s.feed.Admitted,
-		},
-	}
-	selectors := &controller.Controller{
-		Index: ix, Metrics: s.metrics, Policy: o.Policy,
-		Cluster: controller.Cluster{
-			Stale: s.feed.Stale, Mode: s.feed.Modes.Of, OnMode: s.feed.Modes.Listen, Rules: s.feed.Modes.Rules,
-			Touch: s.feed.Touch, Label: s.feed.Label, Events: core,
-		},
-	}
-	verdicts, err := verdict.New(config, ix, o.Namespaces, s.feed.Synced)
-	if err != nil {
-		return nil, err
-	}
-	s.feed.Observe(verdicts.Observe)
-	s.metrics.WaitingPods(verdicts.Waiting)
-	s.metrics.EndingWaivers(ix)
-	reporter, err := s.newReporter(ix)
-	if err != nil {
-		return nil, err
-	}
-	s.controllers = []func(context.Context){selectors.Run, reporter.Run, func(ctx context.Context) {
-		if err := verdicts.Run(ctx); err != nil {
-			slog.Error("the verdict controller has stopped", "error", err)
-		}
+	s.handlers = &admission.Handlers{Index: ix, Metrics: s.metrics, Cluster: admission.Cluster{
+		Synced: feed.Synced, Stale: feed.Stale, Policy: policy, Confirm: feed.Confirm, Revision: feed.Revision, Expect: feed.Expect, Admitted: feed.Admitted,
 	}}
-	return s, nil
+	selectors := &controller.Controller{Index: ix, Metrics: s.metrics, Cluster: controller.Cluster{
+		Stale: feed.Stale, Policy: policy, OnMode: feed.Modes.Listen, Touch: feed.Touch, Label: feed.Label, Events: core,
+	}}
+	reporter := &reports.Reporter{Index: ix, Client: meta, Namespaces: o.Namespaces, Synced: feed.Synced, Policy: policy}
+	feed.Observe(verdicts.Observe)
+	feed.Observe(func(c kube.Change) { reporter.Changed(c.Namespace) })
+	s.metrics.Follow(verdicts.Waiting, feed.Age)
+	s.controllers = []func(context.Context){selectors.Run, reporter.Run, verdicts.Run}
+	return nil
 }
 
 // run stops in three steps. When ctx ends, readiness fails and the lease goes

@@ -27,7 +27,7 @@ type Document struct {
 	// template's labels.
 	ImpliedSelector bool
 
-	root, metadata, spec, template gjson.Result
+	root, metadata, spec, template, status gjson.Result
 }
 
 // Parse reads an object from raw, which must be well-formed JSON. It skips
@@ -42,7 +42,6 @@ func Parse(kind *Kind, raw []byte, labelKey string) (*Document, error) {
 	if !d.root.IsObject() {
 		return nil, errors.New("the object is not a JSON object")
 	}
-	var status gjson.Result
 	var apiVersion string
 	for key, value := range d.root.ForEach {
 		switch key.Str {
@@ -53,7 +52,7 @@ func Parse(kind *Kind, raw []byte, labelKey string) (*Document, error) {
 		case "spec":
 			d.spec = value
 		case "status":
-			status = value
+			d.status = value
 		}
 	}
 	var r reader
@@ -64,7 +63,7 @@ func Parse(kind *Kind, raw []byte, labelKey string) (*Document, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	d.readState(status, ownedByWorkload)
+	d.readState(ownedByWorkload)
 	d.readPorts()
 	d.identify(claims, labelKey)
 	return d, nil
@@ -78,7 +77,7 @@ func (d *Document) get(path string) gjson.Result {
 	for _, part := range [...]struct {
 		path string
 		gjson.Result
-	}{{d.Kind.Template, d.template}, {"metadata", d.metadata}, {"spec", d.spec}} {
+	}{{d.Kind.Template, d.template}, {"metadata", d.metadata}, {"spec", d.spec}, {"status", d.status}} {
 		if rest, ok := strings.CutPrefix(path, part.path); ok && part.Exists() {
 			if rest == "" {
 				return part.Result
@@ -216,9 +215,9 @@ func (d *Document) readSelector(r *reader, apiVersion string) {
 	}
 }
 
-func (d *Document) readState(status gjson.Result, ownedByWorkload bool) {
+func (d *Document) readState(ownedByWorkload bool) {
 	isTrue := func(condition string) bool {
-		for _, c := range status.Get("conditions").ForEach {
+		for _, c := range d.status.Get("conditions").ForEach {
 			if c.Get("type").Str == condition {
 				return c.Get("status").Str == "True"
 			}
@@ -227,7 +226,7 @@ func (d *Document) readState(status gjson.Result, ownedByWorkload bool) {
 	}
 	switch d.Kind {
 	case Pod:
-		phase := status.Get("phase").Str
+		phase := d.status.Get("phase").Str
 		d.Idle, d.Ready = phase == "Succeeded" || phase == "Failed", isTrue("Ready")
 	case Job:
 		d.Idle, d.TTL = isTrue("Complete") || isTrue("Failed"), d.spec.Get("ttlSecondsAfterFinished").Type == gjson.Number
@@ -240,14 +239,14 @@ func (d *Document) readState(status gjson.Result, ownedByWorkload bool) {
 	}
 	f := facts.Of(d)
 	f.Leaving = d.Kind == Pod && d.Deleting && !d.Idle
-	f.Emptied = d.Kind == ReplicaSet && d.Idle && ownedByWorkload && status.Get("replicas").Raw == "0"
+	f.Emptied = d.Kind == ReplicaSet && d.Idle && ownedByWorkload && d.status.Get("replicas").Raw == "0"
 	d.Idle = d.Idle || d.Deleting
 	switch {
 	case d.Kind.Role != RoleWorkload:
 	case ownedByWorkload:
 		d.Selector = nil
 	default:
-		f.Moving, f.Stopped = facts.Moving(d.Kind.Name, d.metadata, d.spec, status), d.spec.Get("replicas").Raw == "0"
+		f.Moving, f.Stopped = facts.Moving(d.Kind.Name, d.metadata, d.spec, d.status), d.spec.Get("replicas").Raw == "0"
 	}
 }
 

@@ -1,9 +1,7 @@
 package validate
 
 import (
-	"fmt"
-	"slices"
-	"strings"
+	"github.com/berth-project/berth/internal/engine/facts"
 )
 
 // Rule names a kind of finding.
@@ -50,18 +48,7 @@ const (
 
 // ParseMode reads a mode. Its error lists the valid ones.
 func ParseMode(text string) (Mode, error) {
-	return oneOf("mode", text, []Mode{ModeEnforce, ModeValidate, ModeWarn, ModeOff})
-}
-
-func oneOf[T ~string](what, text string, valid []T) (T, error) {
-	if slices.Contains(valid, T(text)) {
-		return T(text), nil
-	}
-	names := make([]string, len(valid))
-	for i, v := range valid {
-		names[i] = string(v)
-	}
-	return "", fmt.Errorf("%.63q is not a %s; use one of %s", text, what, strings.Join(names, ", "))
+	return facts.OneOf("mode", text, ModeEnforce, ModeValidate, ModeWarn, ModeOff)
 }
 
 // Levels overrides the default level of rules. It is a flag value that takes
@@ -80,35 +67,10 @@ func (l Levels) Of(rule Rule) Level {
 }
 
 // Set reads name=level. Its error lists the valid names or levels.
-func (l *Levels) Set(text string) error {
-	for setting := range strings.SplitSeq(text, ",") {
-		name, value, _ := strings.Cut(setting, "=")
-		rule, err := oneOf("rule", strings.TrimSpace(name), Rules())
-		if err != nil {
-			return err
-		}
-		level, err := oneOf("level", strings.TrimSpace(value), []Level{Enforce, Warn, Off})
-		if err != nil {
-			return err
-		}
-		if *l == nil {
-			*l = Levels{}
-		}
-		(*l)[rule] = level
-	}
-	return nil
-}
+func (l *Levels) Set(text string) error { return facts.ParseLevels(l, text, Rules()) }
 
 // String returns the overrides as Set takes them.
-func (l Levels) String() string {
-	var settings []string
-	for _, rule := range Rules() {
-		if level, ok := l[rule]; ok {
-			settings = append(settings, string(rule)+"="+string(level))
-		}
-	}
-	return strings.Join(settings, ",")
-}
+func (l Levels) String() string { return facts.FormatLevels(l, Rules()) }
 
 // Type names the flag's argument in help texts.
 func (Levels) Type() string { return "name=level" }

@@ -48,12 +48,9 @@ func Existing(v index.View, e *index.Entry, p Policy) Report {
 }
 
 // Standing judges a stored entry as if it were being created. It gives a finding for its label,
-// and one for each workload or Pod that it must not reach, in a stable order.
-func Standing(v index.View, e *index.Entry, p Policy) []Finding { return FirstStanding(v, e, p, 0) }
-
-// FirstStanding is Standing, but for each rule and level spells out only the first collisions, and
-// counts the rest in the last one's Detail. With a most of 0 it spells out all.
-func FirstStanding(v index.View, e *index.Entry, p Policy, most int) []Finding {
+// and one for each workload or Pod that it must not reach, in a stable order. Of each rule and level
+// it spells out most, or all for 0, and counts the rest in the last one's Detail.
+func Standing(v index.View, e *index.Entry, p Policy, most int) []Finding {
 	if !e.Active() {
 		return nil
 	}
@@ -90,7 +87,7 @@ func FirstStanding(v index.View, e *index.Entry, p Policy, most int) []Finding {
 func Audit(v index.View, p Policy) []Finding {
 	var findings []Finding
 	for _, e := range query.Sorted(v.All(), nil) {
-		findings = append(findings, Standing(v, e, p)...)
+		findings = append(findings, Standing(v, e, p, 0)...)
 	}
 	return findings
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth-project/berth/internal/cli/inventory"
 	"github.com/berth-project/berth/internal/cli/live"
 	"github.com/berth-project/berth/internal/cli/status"
 	"github.com/berth-project/berth/internal/engine"
@@ -22,7 +23,7 @@ import (
 type Plan struct {
 	cluster       *live.Cluster
 	namespace     string
-	snapshot      *live.Snapshot
+	snapshot      *inventory.Inventory
 	allowDowntime bool
 	releases      []*steps
 }
@@ -42,16 +43,14 @@ type step struct {
 }
 
 // NewPlan plans for the named releases, or for all.
-func NewPlan(ctx context.Context, c *live.Cluster, namespace string, names []string, allowDowntime bool) (p *Plan, err error) {
-	if _, err := c.Namespaces(ctx, namespace); err != nil {
+func NewPlan(ctx context.Context, c *live.Cluster, namespace string, names []string, allowDowntime bool) (*Plan, error) {
+	snapshot, err := c.Read(ctx, namespace)
+	if err != nil {
 		return nil, err
 	}
-	p = &Plan{cluster: c, namespace: namespace, allowDowntime: allowDowntime}
-	if p.snapshot, err = c.Read(ctx, namespace); err != nil {
-		return nil, err
-	}
+	p := &Plan{cluster: c, namespace: namespace, snapshot: snapshot, allowDowntime: allowDowntime}
 	all := map[string]*steps{}
-	p.snapshot.Read(namespace, func(v index.View) {
+	snapshot.Index.Read(namespace, func(v index.View) {
 		for _, e := range query.Sorted(v.All(), func(e *index.Entry) bool { return e.Release.Known() }) {
 			if all[e.Release.Value] == nil {
 				all[e.Release.Value] = &steps{release: e.Release}
@@ -73,7 +72,7 @@ func NewPlan(ctx context.Context, c *live.Cluster, namespace string, names []str
 			p.releases = append(p.releases, s)
 		}
 	}
-	return p, p.snapshot.CheckKey()
+	return p, nil
 }
 
 // add plans for one selector. Nothing is restarted for a selector that cannot be narrowed afterwards.

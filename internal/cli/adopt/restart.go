@@ -6,11 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/berth-project/berth/internal/cli/live"
 	"github.com/berth-project/berth/internal/engine"
+	"github.com/berth-project/berth/internal/engine/patch"
 	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 )
@@ -59,15 +58,9 @@ func (p *Plan) restart(v index.View, root *index.Entry) (s step, why string) {
 
 // stamped returns a workload restarted, and with what berth adds to a template that changes.
 func (p *Plan) stamped(v index.View, stored *index.Document) (*index.Document, engine.Verdict, error) {
-	o, err := live.Object(stored)
-	if err != nil {
-		return nil, engine.Verdict{}, err
-	}
-	path := append(strings.Split(stored.Kind.PodPath("metadata.annotations"), "."), restartedAnnotation)
-	if err := unstructured.SetNestedField(o.Object, time.Now().UTC().Format(time.RFC3339), path...); err != nil {
-		return nil, engine.Verdict{}, err
-	}
-	sent, err := p.cluster.Document(stored.Kind, o)
+	sent, err := p.cluster.Edit(stored, func(b *patch.Builder) {
+		b.Set(stored.Kind.PodPath("metadata.annotations"), restartedAnnotation, time.Now().UTC().Format(time.RFC3339))
+	})
 	if err != nil {
 		return nil, engine.Verdict{}, err
 	}

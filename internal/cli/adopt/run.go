@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/berth-project/berth/internal/cli/live"
 	"github.com/berth-project/berth/internal/engine"
@@ -75,11 +75,11 @@ func (p *Plan) rollOut(ctx context.Context, ref index.Ref) (missing string, err 
 		return "", err
 	}
 	if _, labelled := doc.Pods.Get(p.cluster.Policy.LabelKey); !labelled {
-		p.snapshot.Read(p.namespace, func(v index.View) { doc, _, err = p.stamped(v, doc) })
-		if err != nil {
-			return "", err
+		p.snapshot.Index.Read(p.namespace, func(v index.View) { doc, _, err = p.stamped(v, doc) })
+		if err == nil {
+			doc, err = p.cluster.Send(ctx, http.MethodPut, doc, live.AdoptManager, false)
 		}
-		if doc, err = p.update(ctx, doc); err != nil {
+		if err != nil {
 			return "", err
 		}
 		if !doc.Added.Has(index.Stamp) {
@@ -100,19 +100,20 @@ func (p *Plan) narrow(ctx context.Context, ref index.Ref) (missing string, err e
 	if err != nil {
 		return "", err
 	}
-	doc := now.Document(ref)
+	stored := now.Get(ref)
 	switch {
-	case doc == nil:
+	case stored == nil:
 		return "", errors.New("it has been deleted")
-	case doc.Added.Has(index.Narrow):
+	case stored.Added.Has(index.Narrow):
 		return "", nil
 	}
-	now.Read(p.namespace, func(v index.View) { doc, _, err = engine.Enforced(v, doc, doc, p.cluster.Policy) })
+	doc := stored.Document
+	now.Index.Read(p.namespace, func(v index.View) { doc, _, err = engine.Enforced(v, doc, doc, p.cluster.Policy) })
 	if err != nil || !doc.Added.Has(index.Narrow) {
 		return unsettled, err
 	}
-	for _, dryRun := range [][]string{{metav1.DryRunAll}, nil} {
-		after, err := p.update(ctx, doc, dryRun...)
+	for _, dryRun := range []bool{true, false} {
+		after, err := p.cluster.Send(ctx, http.MethodPut, doc, live.AdoptManager, dryRun)
 		if err != nil || !after.Added.Has(index.Narrow) {
 			return unsettled, err
 		}
@@ -121,16 +122,4 @@ func (p *Plan) narrow(ctx context.Context, ref index.Ref) (missing string, err e
 		}
 	}
 	return "", nil
-}
-
-func (p *Plan) update(ctx context.Context, doc *index.Document, dryRun ...string) (*index.Document, error) {
-	o, err := live.Object(doc)
-	if err != nil {
-		return nil, err
-	}
-	o, err = p.cluster.API(doc.Kind, p.namespace).Update(ctx, o, metav1.UpdateOptions{FieldManager: live.AdoptManager, DryRun: dryRun})
-	if err != nil {
-		return nil, err
-	}
-	return p.cluster.Document(doc.Kind, o)
 }

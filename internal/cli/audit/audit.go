@@ -60,20 +60,17 @@ func inspect(inv *inventory.Inventory, clashes []inventory.Clash, policy engine.
 	scope := engine.Scope{Document: inv.Document, Monitors: inv.Monitors(), Most: mostPerSelector}
 	var found []validate.Finding
 	for _, namespace := range inv.Index.Namespaces() {
-		// Both modes refuse the same. The difference is in the fixes, which must work there.
-		policy.Mode = validate.ModeValidate
-		if inv.Enforced(namespace) {
-			policy.Mode = validate.ModeEnforce
+		// These two modes refuse the same. The difference is in the fixes, which must work there.
+		p := policy.With(inv.Namespaces[namespace].Settings)
+		if !inv.Live || p.Mode != validate.ModeEnforce {
+			p.Mode = validate.ModeValidate
 		}
-		policy.Rules = inv.Rules(namespace)
-		inv.Index.Read(namespace, func(v index.View) {
-			found = append(found, engine.Inspect(v, scope, policy).Findings...)
-		})
+		inv.Index.Read(namespace, func(v index.View) { found = append(found, engine.Inspect(v, scope, p).Findings...) })
 	}
 	// What "kubectl get" printed is a cluster's objects, in no order that they were applied in.
 	saved := slices.ContainsFunc(inv.Written, func(item *inventory.Item) bool { return item.Revision != 0 })
 	if !inv.Live && !saved {
-		found = asApplied(found, inv.Written, policy)
+		found = asApplied(found, inv.Written, policy.In(validate.ModeValidate))
 	}
 	var findings []Finding
 	for _, f := range slices.Concat(unreadable(inv), found, takeOvers(inv)) {

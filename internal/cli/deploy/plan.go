@@ -46,12 +46,11 @@ type planner struct {
 	live    *inventory.Inventory
 }
 
-// Run plays the manifests as Helm would send them. It changes live's index. policies has one for
-// each of the manifests' namespaces.
-func Run(r release.Release, items []*inventory.Item, live *inventory.Inventory, policies map[string]engine.Policy) (Plan, error) {
+// Run plays the manifests as Helm would send them. It changes live's index.
+func Run(r release.Release, items []*inventory.Item, live *inventory.Inventory, policy engine.Policy) (Plan, error) {
 	p, plan := planner{r, live}, Plan{Steps: []Step{}}
-	for _, item := range ordered(items, p.event(policies)) {
-		step, err := p.play(item, policies[item.Namespace])
+	for _, item := range ordered(items, p.event()) {
+		step, err := p.play(item, policy.With(live.Namespaces[item.Namespace].Settings))
 		if err != nil {
 			return Plan{}, item.Manifest.Errorf("%w", err)
 		}
@@ -61,10 +60,10 @@ func Run(r release.Release, items []*inventory.Item, live *inventory.Inventory, 
 }
 
 // event passes over hooks: those of a release that has been uninstalled may still be there.
-func (p *planner) event(policies map[string]engine.Policy) string {
+func (p *planner) event() string {
 	installed := false
 	own := func(e *index.Entry) bool { return e.Owner == nil && e.Hook == "" && e.Release.Value == p.release.Value }
-	for namespace := range policies {
+	for _, namespace := range p.live.Index.Namespaces() {
 		p.live.Index.Read(namespace, func(v index.View) { installed = installed || query.Any(v.All(), own) })
 	}
 	if installed {
@@ -84,7 +83,8 @@ func (p *planner) play(item *inventory.Item, policy engine.Policy) (step Step, e
 	default:
 		w.Stored, w.Manifest, step.Action = live.Document, true, "update"
 	}
-	if w.New, err = p.sent(item, w.Stored); err != nil {
+	w.New, err = p.sent(item, w.Stored)
+	if err != nil {
 		return step, err
 	}
 	// The server's image is not known here. Any will do for a new wait, but would seem to replace a stored one.

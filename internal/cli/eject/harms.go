@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/berth-project/berth/internal/cli/inventory"
 	"github.com/berth-project/berth/internal/cli/live"
 	"github.com/berth-project/berth/internal/cli/status"
 	"github.com/berth-project/berth/internal/engine"
@@ -15,8 +16,8 @@ import (
 )
 
 // harms says, with the fix for each, what would go wrong if the plan were carried out.
-func (p *Plan) harms(v index.View, snapshot *live.Snapshot) (harms []string, err error) {
-	for _, f := range status.ObjectWaits(v, snapshot, p.cluster.Policy) {
+func (p *Plan) harms(v index.View, inv *inventory.Inventory) (harms []string, err error) {
+	for _, f := range status.ObjectWaits(v, inv, p.cluster.Policy) {
 		harms = append(harms, fmt.Sprintf("%s Take those targets out of its annotation %s, and deploy.", f.Detail.Cause, wait.ForAnnotation))
 	}
 	for _, doc := range p.tied {
@@ -38,11 +39,7 @@ func (p *Plan) harms(v index.View, snapshot *live.Snapshot) (harms []string, err
 
 // crossing has the engine judge the widened selector as if its author had sent it.
 func (p *Plan) crossing(v index.View, doc *index.Document) (string, error) {
-	o, err := p.freed(doc)
-	if err != nil {
-		return "", err
-	}
-	widened, err := p.cluster.Document(doc.Kind, o)
+	widened, err := p.cluster.Edit(doc, p.free)
 	if err != nil {
 		return "", err
 	}

@@ -6,11 +6,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/berth-project/berth/internal/cli/live"
+	"github.com/berth-project/berth/internal/engine/patch"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 )
@@ -29,57 +27,44 @@ type Plan struct {
 
 // NewPlan reads the namespace, and what an interrupted run has left on this machine.
 func NewPlan(ctx context.Context, c *live.Cluster, namespace string) (*Plan, error) {
-	found, err := c.Namespaces(ctx, namespace)
+	inv, err := c.Read(ctx, namespace)
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{cluster: c, namespace: namespace, switchOff: found[0].GetLabels()[validate.ModeLabel] != string(validate.ModeOff)}
-	if p.shelf, err = shelfOf(found[0].GetUID()); err != nil {
-		return nil, err
+	p := &Plan{cluster: c, namespace: namespace, switchOff: inv.Namespaces[namespace].Mode != string(validate.ModeOff)}
+	p.shelf, err = shelfOf(inv.Namespaces[namespace].UID)
+	if err == nil {
+		p.unfinished, err = p.shelf.load(c.Policy.LabelKey)
 	}
-	if p.unfinished, err = p.shelf.load(c); err != nil {
-		return nil, err
-	}
-	snapshot, err := c.Read(ctx, namespace)
 	if err != nil {
 		return nil, err
 	}
-	p.tied = slices.DeleteFunc(slices.Clone(snapshot.Documents[namespace]), func(doc *index.Document) bool { return !live.Tied(doc) })
+	for _, item := range inv.Listed {
+		if live.Tied(item.Document) {
+			p.tied = append(p.tied, item.Document)
+		}
+	}
 	// One that was saved and never deleted starts over, from its present state.
 	p.unfinished = slices.DeleteFunc(p.unfinished, func(saved *index.Document) bool {
 		return slices.ContainsFunc(p.tied, func(doc *index.Document) bool { return doc.Ref == saved.Ref })
 	})
-	snapshot.Read(namespace, func(v index.View) { p.obstacles, err = p.harms(v, snapshot) })
-	if err != nil {
-		return nil, err
-	}
-	return p, snapshot.CheckKey()
+	inv.Index.Read(namespace, func(v index.View) { p.obstacles, err = p.harms(v, inv) })
+	return p, err
 }
 
-// freed returns an object with the selector that its author wrote.
-func (p *Plan) freed(doc *index.Document) (*unstructured.Unstructured, error) {
-	o, err := disowned(doc)
-	if err == nil {
-		unstructured.RemoveNestedField(o.Object, append(strings.Split(doc.Kind.MatchLabelsPath(), "."), p.cluster.Policy.LabelKey)...)
+// disown has an object no longer record its selector's label as berth's.
+func disown(b *patch.Builder) {
+	if b.Doc.Added.Has(index.Stamp) {
+		b.Set("metadata.annotations", index.AddedAnnotation, index.Stamp.String())
+	} else {
+		b.Unset("metadata.annotations", index.AddedAnnotation)
 	}
-	return o, err
 }
 
-// disowned returns an object that no longer records its selector's label as berth's.
-func disowned(doc *index.Document) (*unstructured.Unstructured, error) {
-	o, err := live.Object(doc)
-	if err != nil {
-		return nil, err
-	}
-	if doc.Added.Has(index.Stamp) {
-		return o, annotate(o, index.AddedAnnotation, index.Stamp.String())
-	}
-	unstructured.RemoveNestedField(o.Object, "metadata", "annotations", index.AddedAnnotation)
-	return o, nil
-}
-
-func annotate(o *unstructured.Unstructured, key, value string) error {
-	return unstructured.SetNestedField(o.Object, value, "metadata", "annotations", key)
+// free also gives it the selector that its author wrote.
+func (p *Plan) free(b *patch.Builder) {
+	disown(b)
+	b.Unset(b.Doc.Kind.MatchLabelsPath(), p.cluster.Policy.LabelKey)
 }
 
 func (p *Plan) describeSwitch() string {
@@ -126,10 +111,10 @@ func (p *Plan) Lines() (lines []string) {
 
 // Ready reports whether there is anything to do. A deleted workload comes back whatever else stands in the way.
 func (p *Plan) Ready() bool {
-	if len(p.unfinished) > 0 {
-		return true
+	if len(p.unfinished) > 0 || p.Hindered() {
+		return len(p.unfinished) > 0
 	}
-	return !p.Hindered() && (p.switchOff || len(p.tied) > 0)
+	return p.switchOff || len(p.tied) > 0
 }
 
 // Hindered reports whether leaving would do harm.

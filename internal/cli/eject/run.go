@@ -3,16 +3,16 @@ package eject
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/berth-project/berth/internal/cli/live"
 	"github.com/berth-project/berth/internal/engine"
+	"github.com/berth-project/berth/internal/engine/patch"
+	"github.com/berth-project/berth/internal/kube"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 )
@@ -61,8 +61,8 @@ func (p *Plan) run(ctx context.Context, timeout time.Duration, say func(string))
 func (p *Plan) silence(ctx context.Context, timeout time.Duration, say func(string)) error {
 	if p.switchOff {
 		say(p.describeSwitch())
-		patch := fmt.Appendf(nil, `{"metadata":{"labels":{%q:%q}}}`, validate.ModeLabel, validate.ModeOff)
-		if _, err := p.cluster.API(live.Namespace, "").Patch(ctx, p.namespace, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+		label := fmt.Appendf(nil, `{"metadata":{"labels":{%q:%q}}}`, validate.ModeLabel, validate.ModeOff)
+		if _, err := kube.Do(ctx, p.cluster.Request(http.MethodPatch, index.Ref{Kind: kube.NamespaceKind, Name: p.namespace}).Body(label)); err != nil {
 			return fmt.Errorf("cannot %s: %w", p.describeSwitch(), err)
 		}
 	}
@@ -87,16 +87,10 @@ func (p *Plan) widen(ctx context.Context, ref index.Ref) error {
 	if err != nil {
 		return err
 	}
-	for _, edit := range []func(*index.Document) (*unstructured.Unstructured, error){disowned, p.freed} {
-		o, err := edit(doc)
+	for _, change := range []func(*patch.Builder){disown, p.free} {
+		doc, err = p.cluster.Edit(doc, change, func(b *patch.Builder) { b.Set("metadata.annotations", live.EjectingAnnotation, "true") })
 		if err == nil {
-			err = annotate(o, live.EjectingAnnotation, "true")
-		}
-		if err == nil {
-			o, err = p.cluster.API(ref.Kind, p.namespace).Update(ctx, o, metav1.UpdateOptions{FieldManager: live.EjectManager})
-		}
-		if err == nil {
-			doc, err = p.cluster.Document(ref.Kind, o)
+			doc, err = p.cluster.Send(ctx, http.MethodPut, doc, live.EjectManager, false)
 		}
 		if err != nil {
 			return err
@@ -107,7 +101,7 @@ func (p *Plan) widen(ctx context.Context, ref index.Ref) error {
 
 // handBack gives an object the field managers of doc, but for this command.
 func (p *Plan) handBack(ctx context.Context, doc *index.Document) error {
-	patch := fmt.Appendf(nil, `{"metadata":{"managedFields":%s,"annotations":{%q:null}}}`, engine.HandBack(doc, live.EjectManager), live.EjectingAnnotation)
-	_, err := p.cluster.API(doc.Kind, p.namespace).Patch(ctx, doc.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: live.EjectManager})
+	body := fmt.Appendf(nil, `{"metadata":{"managedFields":%s,"annotations":{%q:null}}}`, engine.HandBack(doc, live.EjectManager), live.EjectingAnnotation)
+	_, err := kube.Do(ctx, p.cluster.Request(http.MethodPatch, doc.Ref).Param("fieldManager", live.EjectManager).Body(body))
 	return err
 }

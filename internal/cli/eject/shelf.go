@@ -1,16 +1,15 @@
 package eject
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/berth-project/berth/internal/cli/live"
 	"github.com/berth-project/berth/pkg/index"
 )
 
@@ -18,12 +17,12 @@ import (
 // whole again. It is named by the namespace's UID, so that none is ever created in another cluster.
 type shelf string
 
-func shelfOf(namespace types.UID) (shelf, error) {
+func shelfOf(namespaceUID string) (shelf, error) {
 	dir, err := os.UserConfigDir()
 	if err != nil {
 		return "", fmt.Errorf("there is no folder to save workloads in: %w", err)
 	}
-	return shelf(filepath.Join(dir, "berth", "eject", filepath.Base(string(namespace)))), nil
+	return shelf(filepath.Join(dir, "berth", "eject", filepath.Base(namespaceUID))), nil
 }
 
 func (s shelf) path(ref index.Ref) string {
@@ -46,7 +45,7 @@ func (s shelf) save(doc *index.Document) error {
 	return os.Rename(file.Name(), s.path(doc.Ref))
 }
 
-func (s shelf) load(c *live.Cluster) (saved []*index.Document, err error) {
+func (s shelf) load(labelKey string) (saved []*index.Document, err error) {
 	files, err := os.ReadDir(string(s))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -56,7 +55,7 @@ func (s shelf) load(c *live.Cluster) (saved []*index.Document, err error) {
 			continue
 		}
 		path := filepath.Join(string(s), file.Name())
-		doc, err := read(c, path)
+		doc, err := read(labelKey, path)
 		if err != nil {
 			return nil, fmt.Errorf("reading the saved workload %s: %w", path, err)
 		}
@@ -65,18 +64,18 @@ func (s shelf) load(c *live.Cluster) (saved []*index.Document, err error) {
 	return saved, nil
 }
 
-func read(c *live.Cluster, path string) (*index.Document, error) {
+func read(labelKey string, path string) (*index.Document, error) {
 	raw, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	var o unstructured.Unstructured
-	if err := o.UnmarshalJSON(raw); err != nil {
+	var o metav1.TypeMeta
+	if err := json.Unmarshal(raw, &o); err != nil {
 		return nil, err
 	}
-	kind := index.LookupVersioned(o.GetAPIVersion(), o.GetKind())
+	kind := index.LookupVersioned(o.APIVersion, o.Kind)
 	if kind == nil || !kind.FixedSelector {
-		return nil, fmt.Errorf("berth does not save the kind %q", o.GetKind())
+		return nil, fmt.Errorf("berth does not save the kind %q", o.Kind)
 	}
-	return c.Document(kind, &o)
+	return index.Parse(kind, raw, labelKey)
 }

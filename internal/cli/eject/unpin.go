@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"time"
 
@@ -14,7 +15,9 @@ import (
 
 	"github.com/berth-project/berth/internal/cli/live"
 	"github.com/berth-project/berth/internal/engine"
+	"github.com/berth-project/berth/internal/engine/patch"
 	"github.com/berth-project/berth/internal/engine/query"
+	"github.com/berth-project/berth/internal/kube"
 	"github.com/berth-project/berth/pkg/index"
 )
 
@@ -23,20 +26,21 @@ import (
 func (p *Plan) unpin(ctx context.Context, ref index.Ref, timeout time.Duration, say func(string)) error {
 	var saved *index.Document
 	err := retry.RetryOnConflict(retry.DefaultBackoff, func() (err error) {
-		if saved, err = p.cluster.Get(ctx, ref); err != nil {
+		saved, err = p.cluster.Get(ctx, ref)
+		if err != nil {
 			return err
 		}
 		// The name is checked last, so that answer means that rights, validation and admission have passed.
-		if err := p.create(ctx, saved, metav1.DryRunAll); err != nil && !apierrors.IsAlreadyExists(err) {
+		if err := p.create(ctx, saved, true); err != nil && !apierrors.IsAlreadyExists(err) {
 			return fmt.Errorf("it could not be created again, so it was not deleted: %w", err)
 		}
 		if err := p.shelf.save(saved); err != nil {
 			return err
 		}
-		err = p.cluster.API(ref.Kind, p.namespace).Delete(ctx, ref.Name, metav1.DeleteOptions{
+		_, err = kube.Do(ctx, p.cluster.Request(http.MethodDelete, ref).Body(&metav1.DeleteOptions{
 			PropagationPolicy: new(metav1.DeletePropagationOrphan),
 			Preconditions:     &metav1.Preconditions{UID: new(types.UID(saved.UID)), ResourceVersion: new(query.Field(saved, "metadata.resourceVersion").Str)},
-		})
+		}))
 		if apierrors.IsConflict(err) || apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
 			// This run has surely not deleted it, so no later one may bring it back.
 			return errors.Join(err, os.Remove(p.shelf.path(ref)))
@@ -56,7 +60,7 @@ func (p *Plan) recreate(ctx context.Context, saved *index.Document, timeout time
 		now, err := p.cluster.Get(ctx, saved.Ref)
 		switch {
 		case apierrors.IsNotFound(err):
-			return "it has only just been created", p.create(ctx, saved)
+			return "it has only just been created", p.create(ctx, saved, false)
 		case err != nil:
 			return "", err
 		case now.Deleting:
@@ -75,14 +79,14 @@ func (p *Plan) recreate(ctx context.Context, saved *index.Document, timeout time
 	return os.Remove(p.shelf.path(saved.Ref))
 }
 
-func (p *Plan) create(ctx context.Context, saved *index.Document, dryRun ...string) error {
-	o, err := p.freed(saved)
-	if err != nil {
-		return err
+func (p *Plan) create(ctx context.Context, saved *index.Document, dryRun bool) error {
+	doc, err := p.cluster.Edit(saved, p.free, func(b *patch.Builder) {
+		for _, field := range []string{"uid", "resourceVersion", "managedFields"} {
+			b.Unset("metadata", field)
+		}
+	})
+	if err == nil {
+		_, err = p.cluster.Send(ctx, http.MethodPost, doc, live.EjectManager, dryRun)
 	}
-	o.SetUID("")
-	o.SetResourceVersion("")
-	o.SetManagedFields(nil)
-	_, err = p.cluster.API(saved.Kind, p.namespace).Create(ctx, o, metav1.CreateOptions{FieldManager: live.EjectManager, DryRun: dryRun})
 	return err
 }

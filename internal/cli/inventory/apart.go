@@ -19,7 +19,7 @@ type Deployment struct {
 // AddApart lays a deployment over the cluster's objects alone, so call it before Add.
 func (inv *Inventory) AddApart(root string, m *Manifests) {
 	own := New(inv.Index.LabelKey())
-	own.Live, own.settings, own.monitors = inv.Live, inv.settings, maps.Clone(inv.monitors)
+	own.Live, own.Namespaces, own.monitors = inv.Live, inv.Namespaces, maps.Clone(inv.monitors)
 	namespaces := m.Namespaces()
 	for _, item := range inv.items {
 		if slices.Contains(namespaces, item.Namespace) {
@@ -39,7 +39,7 @@ func (inv *Inventory) AddAll(m *Manifests) {
 
 // Extent returns the number of objects and their namespaces, with those of the deployments apart.
 func (inv *Inventory) Extent() (objects int, namespaces []string) {
-	objects, namespaces = inv.Len()+len(inv.monitors), inv.Index.Namespaces()
+	objects, namespaces = len(inv.items)+len(inv.monitors), inv.Index.Namespaces()
 	for _, d := range inv.Apart {
 		objects += d.written
 		namespaces = append(namespaces, d.Index.Namespaces()...)

@@ -3,14 +3,14 @@ package inventory
 import (
 	"context"
 	"fmt"
-	"maps"
-	"sync"
+	"slices"
+	"sync/atomic"
 
 	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/berth-project/berth/internal/kube/lister"
+	"github.com/berth-project/berth/internal/kube"
 	"github.com/berth-project/berth/pkg/index"
 )
 
@@ -27,51 +27,47 @@ func (u Unreadable) String() string {
 	return fmt.Sprintf("you may not list %s in namespace %s", u.Kind.Resource, u.Namespace)
 }
 
-// AddCluster adds every object that berth understands in the namespaces, or in all of them for "".
-// Kinds that the user may not list go to Unreadable. If that is all of them, it fails. progress is told
-// after each page how many objects have been read.
-func (inv *Inventory) AddCluster(ctx context.Context, c *lister.Lister, namespaces []string, progress func(kind *index.Kind, objects int)) error {
-	var lists []Unreadable
-	for _, kind := range index.Kinds() {
+// listing is what came of one kind in one namespace.
+type listing struct {
+	Unreadable
+	items     []*Item
+	forbidden bool
+}
+
+// AddCluster adds the objects of these kinds in the namespaces, or in all of them for "". Kinds that the
+// user may not list go to Unreadable. If that is all of them, it fails. progress, which may be nil, is
+// told now and then how many objects have been read.
+func (inv *Inventory) AddCluster(ctx context.Context, c *kube.Client, kinds []*index.Kind, namespaces []string, progress func(kind *index.Kind, objects int)) error {
+	var lists []*listing
+	for _, kind := range kinds {
 		served, err := c.Serves(ctx, kind)
 		if err != nil {
 			return fmt.Errorf("cannot read the cluster: %w", err)
 		}
 		for _, namespace := range namespaces {
 			if served {
-				lists = append(lists, Unreadable{kind, namespace})
+				lists = append(lists, &listing{Unreadable: Unreadable{kind, namespace}})
 			}
 		}
 	}
 	for _, namespace := range namespaces {
-		settings, _ := c.Settings(ctx, namespace) // An audit does not ask for the right to read them.
-		maps.Copy(inv.settings, settings)
+		inv.Unread[namespace] = c.Namespaces(ctx, namespace, inv.Namespaces)
 	}
 	inv.Live = true
-	var mu sync.Mutex
-	items := make([][]*Item, len(lists))
-	forbidden := make([]bool, len(lists))
-	total := 0
+
+	var total atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(4)
-	for i, l := range lists {
+	for _, l := range lists {
 		group.Go(func() error {
-			err := c.List(ctx, l.Kind, l.Namespace, func(page []gjson.Result) error {
-				for _, raw := range page {
-					item, err := inv.liveItem(l.Kind, raw)
-					if err != nil {
-						return err
-					}
-					items[i] = append(items[i], item)
+			err := c.List(ctx, l.Kind, l.Namespace, func(raw []byte) error {
+				if n := total.Add(1); progress != nil && n%500 == 1 {
+					progress(l.Kind, int(n))
 				}
-				mu.Lock()
-				defer mu.Unlock()
-				total += len(page)
-				progress(l.Kind, total)
-				return nil
+				return l.add(raw, inv.Index.LabelKey())
 			})
-			forbidden[i] = apierrors.IsForbidden(err)
-			if err != nil && !forbidden[i] {
+			l.forbidden = apierrors.IsForbidden(err)
+			if err != nil && !l.forbidden {
 				return fmt.Errorf("listing %s: %w", l.Kind.Resource, err)
 			}
 			return nil
@@ -80,16 +76,33 @@ func (inv *Inventory) AddCluster(ctx context.Context, c *lister.Lister, namespac
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	for i, l := range lists {
-		if forbidden[i] {
-			inv.Unreadable = append(inv.Unreadable, l)
+	for _, l := range lists {
+		if l.forbidden {
+			inv.Unreadable = append(inv.Unreadable, l.Unreadable)
 		}
-		for _, item := range items[i] {
+		for _, item := range l.items {
 			inv.put(item)
 		}
+		inv.Listed = append(inv.Listed, l.items...)
 	}
-	if len(lists) > 0 && len(inv.Unreadable) == len(lists) {
+	if len(lists) > 0 && !slices.ContainsFunc(lists, func(l *listing) bool { return !l.forbidden && !isMonitor(l.Kind) }) {
 		return fmt.Errorf("%s, nor any other kind that berth reads", inv.Unreadable[0])
 	}
+	return nil
+}
+
+// add keeps the JSON only of what a manifest could replace, and of Pods that may be waiting. Most
+// objects are neither.
+func (l *listing) add(raw []byte, labelKey string) error {
+	doc, err := index.Parse(l.Kind, raw, labelKey)
+	switch {
+	case err != nil && isMonitor(l.Kind):
+		return nil // The API server lets one have a selector that is not valid. It scrapes nothing.
+	case err != nil:
+		return fmt.Errorf("%s %q: %w", l.Kind.Name, gjson.GetBytes(raw, "metadata.name").Str, err)
+	case doc.Owner != nil && !isMonitor(l.Kind) && doc.JSON("status.phase") != `"Pending"`:
+		doc = &index.Document{Object: doc.Object}
+	}
+	l.items = append(l.items, &Item{Document: doc})
 	return nil
 }

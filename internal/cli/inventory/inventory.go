@@ -4,18 +4,14 @@ package inventory
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/berth-project/berth/internal/engine/facts"
-	"github.com/berth-project/berth/internal/kube/lister"
+	"github.com/berth-project/berth/internal/kube"
 	"github.com/berth-project/berth/internal/manifest"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/release"
-	"github.com/berth-project/berth/pkg/validate"
 )
 
 // Inventory is an index, and where each of its objects came from.
@@ -25,14 +21,16 @@ type Inventory struct {
 	Unreadable []Unreadable
 	// Live is true once a cluster has been read.
 	Live bool
-	// Written are the objects from manifests, in their order.
-	Written []*Item
+	// Namespaces holds those that could be read, and Unread why another could not. An audit does without.
+	Namespaces map[string]kube.Namespace
+	Unread     map[string]error
+	// Listed are the cluster's objects and Written those from manifests, each in their order.
+	Listed, Written []*Item
 	// Apart are the deployments that are judged each by itself.
 	Apart []Deployment
 
-	settings map[string]lister.Settings
-	items    map[index.Ref]*Item
-	twins    map[twin]string
+	items map[index.Ref]*Item
+	twins map[twin]string
 	// monitors are kept out of the index, of items and of Written: the webhook never sees them.
 	monitors map[index.Ref]*Item
 }
@@ -54,8 +52,10 @@ type twin struct {
 
 // New returns an empty inventory.
 func New(labelKey string) *Inventory {
-	return &Inventory{Index: index.New(labelKey), settings: map[string]lister.Settings{}, items: map[index.Ref]*Item{}, twins: map[twin]string{},
-		monitors: map[index.Ref]*Item{}}
+	return &Inventory{
+		Index: index.New(labelKey), Namespaces: map[string]kube.Namespace{}, Unread: map[string]error{},
+		items: map[index.Ref]*Item{}, twins: map[twin]string{}, monitors: map[index.Ref]*Item{},
+	}
 }
 
 // Get returns an object, or nil.
@@ -63,18 +63,6 @@ func (inv *Inventory) Get(ref index.Ref) *Item { return cmp.Or(inv.items[ref], i
 
 // Document returns the JSON of an object that is there.
 func (inv *Inventory) Document(ref index.Ref) *index.Document { return inv.items[ref].Document }
-
-// Enforced reports whether berth's webhook may be narrowing selectors in a namespace.
-func (inv *Inventory) Enforced(namespace string) bool {
-	mode, err := validate.ParseMode(inv.settings[namespace].Mode)
-	return inv.Live && (err != nil || mode == validate.ModeEnforce)
-}
-
-// Rules returns the levels that a live namespace is annotated with.
-func (inv *Inventory) Rules(namespace string) string { return inv.settings[namespace].Rules }
-
-// Len returns the number of objects.
-func (inv *Inventory) Len() int { return len(inv.items) }
 
 // UnownedManifests counts the uncontrolled objects from manifests that name no release.
 func (inv *Inventory) UnownedManifests() int {
@@ -115,29 +103,17 @@ func (inv *Inventory) Add(item *Item) {
 		}
 		item.Name = inv.twins[key]
 	}
-	if !item.isMonitor() {
+	if !isMonitor(item.Kind) {
 		inv.Written = append(inv.Written, item)
 	}
 	inv.put(item)
 }
 
 func (inv *Inventory) put(item *Item) {
-	if item.isMonitor() {
+	if isMonitor(item.Kind) {
 		inv.monitors[item.Ref] = item
 		return
 	}
 	inv.items[item.Ref] = item
 	inv.Index.Put(item.Object)
-}
-
-// liveItem keeps the JSON only of what a manifest could replace. Most objects are controlled.
-func (inv *Inventory) liveItem(kind *index.Kind, raw gjson.Result) (*Item, error) {
-	doc, err := index.Parse(kind, []byte(raw.Raw), inv.Index.LabelKey())
-	if err != nil {
-		return nil, fmt.Errorf("%s %q: %w", kind.Name, raw.Get("metadata.name").Str, err)
-	}
-	if doc.Owner != nil {
-		doc = &index.Document{Object: doc.Object}
-	}
-	return &Item{Document: doc}, nil
 }

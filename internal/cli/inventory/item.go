@@ -52,8 +52,8 @@ func Parse(o *manifest.Object, namespace, labelKey string) (*Item, error) {
 // Custom resources may be called anything, but their groups have a dot.
 func checkSpelling(o *manifest.Object) error {
 	for _, kind := range index.Kinds() {
-		group := o.Group()
-		if strings.EqualFold(kind.Name, o.Kind) && (strings.EqualFold(kind.Group, group) || !strings.Contains(group, ".")) {
+		noOthers := strings.EqualFold(kind.Group, o.Group()) || !strings.Contains(o.Group(), ".")
+		if strings.EqualFold(kind.Name, o.Kind) && noOthers {
 			return o.Errorf("%.60q has no such kind: write apiVersion: %s and kind: %s", o.APIVersion, path.Join(kind.Group, kind.Version), kind.Name)
 		}
 	}
@@ -84,4 +84,11 @@ func (item *Item) succeed(live *Item) {
 // Annotated reports whether the object has its release from an annotation, and not from labels.
 func (item *Item) Annotated() bool {
 	return item.Source == release.FromAnnotation || item.Source == release.FromHelm || item.Source == release.FromArgoCD
+}
+
+// KeepState gives a Job or Pod the state of the stored one, which an update does not run again.
+func KeepState(doc, stored *index.Document) {
+	if doc.Kind == index.Job || doc.Kind == index.Pod {
+		doc.Idle, doc.Ready = stored.Idle, stored.Ready
+	}
 }

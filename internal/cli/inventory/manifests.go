@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/berth-project/berth/internal/manifest"
-	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/release"
 )
 
@@ -54,7 +53,7 @@ func (m *Manifests) Add(f *manifest.File, r release.Release) error {
 		if item != nil {
 			item.Assign(r)
 			claim.Release = item.Claimed
-			if item.isMonitor() {
+			if isMonitor(item.Kind) {
 				m.Monitors = append(m.Monitors, item)
 			} else {
 				m.Items = append(m.Items, item)
@@ -88,9 +87,4 @@ func (m *Manifests) Namespaces() []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// Has reports whether any object is of this kind.
-func (m *Manifests) Has(kind *index.Kind) bool {
-	return slices.ContainsFunc(m.Items, func(item *Item) bool { return item.Kind == kind })
 }

@@ -3,62 +3,72 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/client-go/dynamic"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/berth-project/berth/internal/cli/inventory"
 	"github.com/berth-project/berth/internal/engine"
-	"github.com/berth-project/berth/internal/kube/lister"
+	"github.com/berth-project/berth/internal/engine/patch"
+	"github.com/berth-project/berth/internal/kube"
 	"github.com/berth-project/berth/pkg/index"
 )
 
 // Cluster is a connection, and the policy to judge its objects by.
 type Cluster struct {
+	*kube.Client
 	Policy engine.Policy
-
-	lister *lister.Lister
-	client dynamic.Interface
 }
 
-// New does not contact the server.
-func New(config *rest.Config, l *lister.Lister, policy engine.Policy) (*Cluster, error) {
-	config = rest.CopyConfig(config)
-	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
-	client, err := dynamic.NewForConfig(config)
-	return &Cluster{Policy: policy, lister: l, client: client}, err
+// Read returns a namespace, or all of them for "".
+func (c *Cluster) Read(ctx context.Context, namespace string) (*inventory.Inventory, error) {
+	inv := inventory.New(c.Policy.LabelKey)
+	err := inv.AddCluster(ctx, c.Client, index.Kinds(), []string{namespace}, nil)
+	if err == nil && len(inv.Unreadable) > 0 {
+		err = errors.New(inv.Unreadable[0].String())
+	}
+	return inv, cmp.Or(inv.Unread[namespace], err, checkKey(inv))
 }
 
-// API returns the client for a kind in a namespace, which is "" for a kind that has none.
-func (c *Cluster) API(kind *index.Kind, namespace string) dynamic.ResourceInterface {
-	return c.client.Resource(schema.GroupVersionResource{Group: kind.Group, Version: kind.Version, Resource: kind.Resource}).Namespace(namespace)
+// Get reads one object afresh.
+func (c *Cluster) Get(ctx context.Context, ref index.Ref) (*index.Document, error) {
+	return c.document(ctx, ref.Kind, c.Request(http.MethodGet, ref))
 }
 
-// Document reads an object as the engine takes it.
-func (c *Cluster) Document(kind *index.Kind, o *unstructured.Unstructured) (*index.Document, error) {
-	raw, err := o.MarshalJSON()
+// Send creates an object by POST, or replaces it by PUT, and returns it as it is then stored.
+func (c *Cluster) Send(ctx context.Context, method string, doc *index.Document, manager string, dryRun bool) (*index.Document, error) {
+	ref := doc.Ref
+	if method == http.MethodPost {
+		ref.Name = ""
+	}
+	request := c.Request(method, ref).Param("fieldManager", manager).Body(doc.Raw)
+	if dryRun {
+		request.Param("dryRun", metav1.DryRunAll)
+	}
+	return c.document(ctx, doc.Kind, request)
+}
+
+func (c *Cluster) document(ctx context.Context, kind *index.Kind, request *rest.Request) (*index.Document, error) {
+	raw, err := kube.Do(ctx, request)
 	if err != nil {
 		return nil, err
 	}
 	return index.Parse(kind, raw, c.Policy.LabelKey)
 }
 
-// Object returns a copy of a document that can be edited and sent. It keeps the fields that
-// berth's types lack.
-func Object(doc *index.Document) (*unstructured.Unstructured, error) {
-	o := &unstructured.Unstructured{}
-	if err := json.Unmarshal(doc.Raw, &o.Object); err != nil {
-		return nil, fmt.Errorf("%s: %w", doc.Ref, err)
+// Edit returns a copy of a document with changes.
+func (c *Cluster) Edit(doc *index.Document, changes ...func(*patch.Builder)) (*index.Document, error) {
+	b := &patch.Builder{Doc: doc}
+	for _, change := range changes {
+		change(b)
 	}
-	// The items of a list do not say what they are.
-	o.SetGroupVersionKind(schema.GroupVersionKind{Group: doc.Kind.Group, Version: doc.Kind.Version, Kind: doc.Kind.Name})
-	return o, nil
+	return patch.Document(doc, b.Ops, c.Policy.LabelKey)
 }
 
 // Await calls check until it returns "" or an error. Any other text says what is still missing,

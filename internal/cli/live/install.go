@@ -11,31 +11,11 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 )
-
-// Namespace is the kind of that name.
-var Namespace = &index.Kind{Version: "v1", Name: "Namespace", Resource: "namespaces"}
-
-// Namespaces returns one namespace, or all of them for "".
-func (c *Cluster) Namespaces(ctx context.Context, name string) ([]unstructured.Unstructured, error) {
-	if name != "" {
-		one, err := c.API(Namespace, "").Get(ctx, name, metav1.GetOptions{})
-		if err != nil {
-			return nil, err
-		}
-		return []unstructured.Unstructured{*one}, nil
-	}
-	all, err := c.API(Namespace, "").List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, err
-	}
-	return all.Items, nil
-}
 
 // Presence says whether a part of berth is installed.
 type Presence string
@@ -63,9 +43,9 @@ type webhook struct {
 
 // Install reads the admission configuration.
 func (c *Cluster) Install(ctx context.Context) (in Install, err error) {
-	in.Webhook, err = c.find(ctx, "v1", "mutatingwebhookconfigurations", func(item gjson.Result) (bool, error) {
+	in.Webhook, err = c.find(ctx, "v1", "mutatingwebhookconfigurations", func(raw []byte) (bool, error) {
 		var config admissionv1.MutatingWebhookConfiguration
-		if err := json.Unmarshal([]byte(item.Raw), &config); err != nil {
+		if err := json.Unmarshal(raw, &config); err != nil {
 			return false, err
 		}
 		ours := slices.DeleteFunc(config.Webhooks, func(w admissionv1.MutatingWebhook) bool { return !strings.HasSuffix(w.Name, ".berth.dev") })
@@ -81,27 +61,22 @@ func (c *Cluster) Install(ctx context.Context) (in Install, err error) {
 	in.Keeper = Absent
 	for _, version := range []string{"v1", "v1beta1"} {
 		if err == nil && in.Keeper == Absent {
-			in.Keeper, err = c.find(ctx, version, "mutatingadmissionpolicies", func(item gjson.Result) (bool, error) {
-				return item.Get("metadata.labels."+gjson.Escape("app.kubernetes.io/name")).Str == "berth", nil
+			in.Keeper, err = c.find(ctx, version, "mutatingadmissionpolicies", func(raw []byte) (bool, error) {
+				return gjson.GetBytes(raw, "metadata.labels."+gjson.Escape("app.kubernetes.io/name")).Str == "berth", nil
 			})
 		}
 	}
 	return in, err
 }
 
-func (c *Cluster) find(ctx context.Context, version, resource string, ours func(gjson.Result) (bool, error)) (Presence, error) {
+func (c *Cluster) find(ctx context.Context, version, resource string, ours func(raw []byte) (bool, error)) (Presence, error) {
 	presence := Absent
-	err := c.lister.List(ctx, &index.Kind{Group: admissionv1.GroupName, Version: version, Resource: resource}, "", func(page []gjson.Result) error {
-		for _, item := range page {
-			found, err := ours(item)
-			if err != nil {
-				return err
-			}
-			if found {
-				presence = Present
-			}
+	err := c.List(ctx, &index.Kind{Group: admissionv1.GroupName, Version: version, Resource: resource}, "", func(raw []byte) error {
+		found, err := ours(raw)
+		if found {
+			presence = Present
 		}
-		return nil
+		return err
 	})
 	switch {
 	case apierrors.IsForbidden(err):

@@ -3,9 +3,7 @@ package live
 import (
 	"context"
 	"fmt"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"net/http"
 
 	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/pkg/index"
@@ -24,7 +22,7 @@ const (
 const (
 	probeName = "berth-probe"
 	probe     = `{"apiVersion": "v1", "kind": "Service",
-		"metadata": {"name": %[1]q, "annotations": {"berth.dev/release": %[1]q, "berth.dev/added": "narrow"}},
+		"metadata": {"name": %[1]q, "namespace": %[3]q, "annotations": {"berth.dev/release": %[1]q, "berth.dev/added": "narrow"}},
 		"spec": {"clusterIP": "None", "selector": {%[1]q: "true", %[2]q: %[1]q}}}`
 )
 
@@ -32,18 +30,13 @@ const (
 // already. In every mode, berth takes the selector from its manager if it knows the key, and
 // corrects the object if it does not.
 func (c *Cluster) Probe(ctx context.Context, namespace string) (Answer, error) {
-	service := &unstructured.Unstructured{}
-	if err := service.UnmarshalJSON(fmt.Appendf(nil, probe, probeName, c.Policy.LabelKey)); err != nil {
-		return Silent, err
+	doc, err := index.Parse(index.Service, fmt.Appendf(nil, probe, probeName, c.Policy.LabelKey, namespace), c.Policy.LabelKey)
+	if err == nil {
+		doc, err = c.Send(ctx, http.MethodPost, doc, probeName, true)
 	}
-	service, err := c.API(index.Service, namespace).Create(ctx, service, metav1.CreateOptions{FieldManager: probeName, DryRun: []string{metav1.DryRunAll}})
-	if err != nil {
-		return Silent, fmt.Errorf("asking berth by the dry run of a Service: %w", err)
-	}
-	doc, err := c.Document(index.Service, service)
 	switch {
 	case err != nil:
-		return Silent, err
+		return Silent, fmt.Errorf("asking berth by the dry run of a Service: %w", err)
 	case doc.Added == 0 || len(doc.Selector.Labels) != 2:
 		return OtherKey, nil
 	case engine.ManagesSelector(doc, probeName):

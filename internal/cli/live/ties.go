@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/berth-project/berth/internal/cli/inventory"
 	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
@@ -46,19 +47,17 @@ func Sent(doc *index.Document, path, key string) bool {
 	return false
 }
 
-// CheckKey fails if berth has changed a selector under another label key than the snapshot's.
+// checkKey fails if berth has changed a selector under another label key than the inventory's.
 // Such an object would pass for one that berth never touched.
-func (s *Snapshot) CheckKey() error {
-	for _, namespace := range s.Namespaces() {
-		for _, doc := range s.Documents[namespace] {
-			if doc.Owner != nil || doc.Selector == nil || doc.Added != 0 || !doc.Listed.Has(index.Pin|index.Narrow) {
-				continue
-			}
-			for _, l := range doc.Selector.Labels {
-				if l.Value == doc.Claimed.Value && l.Key != release.InstanceLabel && l.Key != release.Helm2Label {
-					return fmt.Errorf("berth has labelled %s in namespace %s, but not with the key %s: pass --label-key=%s, or remove its annotation %s if that is stale",
-						doc.Ref, namespace, s.LabelKey(), l.Key, index.AddedAnnotation)
-				}
+func checkKey(inv *inventory.Inventory) error {
+	for _, doc := range inv.Listed {
+		if doc.Owner != nil || doc.Selector == nil || doc.Added != 0 || !doc.Listed.Has(index.Pin|index.Narrow) {
+			continue
+		}
+		for _, l := range doc.Selector.Labels {
+			if l.Value == doc.Claimed.Value && l.Key != release.InstanceLabel && l.Key != release.Helm2Label {
+				return fmt.Errorf("berth has labelled %s in namespace %s, but not with the key %s: pass --label-key=%s, or remove its annotation %s if that is stale",
+					doc.Ref, doc.Namespace, inv.Index.LabelKey(), l.Key, index.AddedAnnotation)
 			}
 		}
 	}

@@ -45,8 +45,8 @@ func (s Stamper) Stamp(items []*inventory.Item) error {
 				return err
 			}
 		}
-		if stored[i] != nil && (item.Kind == index.Job || item.Kind == index.Pod) {
-			item.Idle, item.Ready = stored[i].Idle, stored[i].Ready // an update does not run it again
+		if stored[i] != nil {
+			inventory.KeepState(item.Document, stored[i].Document)
 		}
 		s.Live.Add(item)
 	}
@@ -68,7 +68,7 @@ func (s Stamper) identify(item, stored *inventory.Item) error {
 		item.Assign(s.Release)
 		return nil
 	}
-	b := patch.Builder{Doc: item}
+	b := patch.Builder{Doc: item.Document}
 	b.Set("metadata.annotations", release.Annotation, s.Release.Name)
 	return s.patch(item, b.Ops)
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/berth-project/berth/internal/cli/inventory"
 	"github.com/berth-project/berth/internal/cli/live"
 	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/internal/engine/facts"
@@ -48,33 +49,27 @@ type Release struct {
 
 // Read looks at a namespace, or at all of them for "".
 func Read(ctx context.Context, c *live.Cluster, namespace string) (*Status, error) {
-	namespaces, err := c.Namespaces(ctx, namespace)
+	inv, err := c.Read(ctx, namespace)
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := c.Read(ctx, namespace)
+	install, err := c.Install(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := snapshot.CheckKey(); err != nil {
-		return nil, err
+	s := &Status{Releases: []*Release{}, Waiting: []Waiting{}, Install: install, namespace: namespace}
+	for _, name := range inv.Index.Namespaces() {
+		inv.Index.Read(name, func(v index.View) { s.add(v, inv, s.Mode(inv.Namespaces[name].Labels), c.Policy) })
 	}
-	s := &Status{Releases: []*Release{}, Waiting: []Waiting{}, namespace: namespace}
-	if s.Install, err = c.Install(ctx); err != nil {
-		return nil, err
-	}
-	for _, ns := range namespaces {
-		snapshot.Read(ns.GetName(), func(v index.View) { s.add(v, snapshot, s.Mode(ns.GetLabels()), c.Policy) })
-		for _, doc := range snapshot.Documents[ns.GetName()] {
-			s.NeedsKeeper = s.NeedsKeeper || live.Tied(doc)
-			s.Waiting = append(s.Waiting, waiting(doc)...)
-		}
+	for _, item := range inv.Listed {
+		s.NeedsKeeper = s.NeedsKeeper || live.Tied(item.Document)
+		s.Waiting = append(s.Waiting, waiting(item.Document)...)
 	}
 	return s, nil
 }
 
 // add makes the rows of a namespace.
-func (s *Status) add(v index.View, snapshot *live.Snapshot, mode string, p engine.Policy) {
+func (s *Status) add(v index.View, inv *inventory.Inventory, mode string, p engine.Policy) {
 	rows := map[string]*Release{}
 	for _, e := range query.Sorted(v.All(), func(e *index.Entry) bool { return e.Owner == nil && e.Release.Known() }) {
 		row := cmp.Or(rows[e.Release.Value], &Release{Namespace: e.Namespace, Name: e.Release.Name, Mode: mode, State: Isolated})
@@ -83,7 +78,7 @@ func (s *Status) add(v index.View, snapshot *live.Snapshot, mode string, p engin
 			row.source, row.IdentifiedBy = e.Source, identifiedBy(e)
 		}
 		switch {
-		case !live.Tied(snapshot.Document(e.Ref)):
+		case !live.Tied(inv.Document(e.Ref)):
 		case e.Kind.Narrowable():
 			row.Narrowed++
 		default:
@@ -97,7 +92,7 @@ func (s *Status) add(v index.View, snapshot *live.Snapshot, mode string, p engin
 			}
 		}
 	}
-	for _, f := range ObjectWaits(v, snapshot, p) {
+	for _, f := range ObjectWaits(v, inv, p) {
 		s.NeedsBerth = true
 		if row := rows[release.Named(f.Pods.Release).Value]; row != nil {
 			row.Waits++
@@ -109,8 +104,8 @@ func (s *Status) add(v index.View, snapshot *live.Snapshot, mode string, p engin
 }
 
 // ObjectWaits returns a finding for each workload whose pods need berth's verdict to start.
-func ObjectWaits(v index.View, snapshot *live.Snapshot, p engine.Policy) []validate.Finding {
-	found := engine.Inspect(v, engine.Scope{Document: snapshot.Document}, p).Findings
+func ObjectWaits(v index.View, inv *inventory.Inventory, p engine.Policy) []validate.Finding {
+	found := engine.Inspect(v, engine.Scope{Document: inv.Document}, p).Findings
 	return slices.DeleteFunc(found, func(f validate.Finding) bool { return f.Rule != engine.RuleObjectWait })
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/berth-project/berth/internal/engine/query"
+	"github.com/berth-project/berth/internal/waits/inject"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/wait"
 )
@@ -21,18 +22,11 @@ type Waiting struct {
 }
 
 func waiting(doc *index.Document) (found []Waiting) {
-	named := fmt.Sprintf(".#(name==%q)", wait.ContainerName)
-	container := query.Field(doc, "status.initContainerStatuses"+named)
-	if doc.Kind != index.Pod || doc.Idle || !container.Exists() || container.Get("state.terminated.exitCode").Raw == "0" {
-		return nil
+	if doc.JSON(fmt.Sprintf("status.initContainerStatuses.#(name==%q)", wait.ContainerName)) == "" {
+		return nil // It is no Pod, or has not been started.
 	}
-	var args []string
-	for _, arg := range query.Field(doc, "spec.initContainers"+named+".args").Array() {
-		args = append(args, arg.Str)
-	}
-	targets, _ := wait.ParseArgs(args) // The container reports its own faults.
 	verdict := wait.ParseVerdict(query.Annotation(doc, wait.StatusAnnotation).Str, doc.UID)
-	for _, target := range targets {
+	for _, target := range inject.Awaited(doc) {
 		if result, _ := verdict.Of(target); result.State != wait.Ready {
 			found = append(found, Waiting{doc.Namespace, doc.Name, target.String(), result.Reason, query.Field(doc, "metadata.creationTimestamp").Time()})
 		}

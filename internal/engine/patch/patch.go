@@ -10,6 +10,8 @@ import (
 	applier "github.com/evanphx/json-patch/v5"
 	"github.com/tidwall/gjson"
 	"gomodules.xyz/jsonpatch/v2"
+
+	"github.com/berth-project/berth/pkg/index"
 )
 
 // Op is one operation.
@@ -29,7 +31,7 @@ var escaper = strings.NewReplacer("~", "~0", "/", "~1")
 // Builder collects operations on the maps of a document. A patch that cannot be applied fails a
 // write whatever the failure policy, so it creates missing parents and removes only what is there.
 type Builder struct {
-	Doc interface{ JSON(path string) string }
+	Doc *index.Document
 	Ops []Op
 
 	created []string
@@ -88,4 +90,13 @@ func same(a, b gjson.Result) bool {
 	default:
 		return a.Type == b.Type && a.Type != gjson.JSON && a.Value() == b.Value()
 	}
+}
+
+// Document reads an object again, after the operations.
+func Document(doc *index.Document, ops []Op, labelKey string) (*index.Document, error) {
+	raw, err := Apply(doc.Raw, ops)
+	if err != nil {
+		return nil, err
+	}
+	return index.Parse(doc.Kind, raw, labelKey)
 }

@@ -26,14 +26,12 @@ type Cluster struct {
 	Synced func(namespace string) error
 	// Stale reports whether it may since have missed changes.
 	Stale func(namespace string) bool
-	// Mode returns a namespace's mode and a warning about it, if any.
-	Mode func(ctx context.Context, namespace string) (validate.Mode, string, error)
-	// Rules, if set, returns a namespace's own levels.
-	Rules func(ctx context.Context, namespace string) (string, error)
+	// Policy returns the one that holds in a namespace.
+	Policy func(ctx context.Context, namespace string) (engine.Policy, error)
 	// Confirm checks a cached object against the API server and corrects the index.
 	Confirm func(context.Context, index.Witness) error
-	// Revision reads an object of the group apps/v1 by its name, or else lists them by a selector.
-	Revision func(ctx context.Context, namespace, resource, name, selector string) ([]byte, error)
+	// Revision reads what holds a workload's earlier templates.
+	Revision func(ctx context.Context, namespace string, r engine.Revision) ([]byte, error)
 	// Expect hears of each kind that is written.
 	Expect func(*index.Kind)
 	// Admitted hears of each write that the index now counts as pending.
@@ -45,7 +43,6 @@ type Handlers struct {
 	Index   *index.Index
 	Cluster Cluster
 	Metrics *metrics.Metrics
-	Policy  engine.Policy
 }
 
 // Handler returns the routes /mutate and /validate.
@@ -60,9 +57,7 @@ func (h *Handlers) Handler() http.Handler {
 type write struct {
 	engine.Write
 	policy engine.Policy
-	// modeWarning is set if the namespace's label is not a mode.
-	modeWarning string
-	user        string
+	user   string
 }
 
 func (h *Handlers) serve(name string, handle func(context.Context, write) admission.Response) http.Handler {
@@ -105,22 +100,17 @@ func (h *Handlers) read(ctx context.Context, request admission.Request) (write, 
 	if err := h.Cluster.Synced(request.Namespace); err != nil {
 		return write{}, new(admission.Errored(http.StatusServiceUnavailable, err))
 	}
-	mode, warning, err := h.Cluster.Mode(ctx, request.Namespace)
-	policy := h.Policy.In(mode)
-	policy.Now = time.Now()
-	if err == nil && h.Cluster.Rules != nil {
-		policy.Rules, err = h.Cluster.Rules(ctx, request.Namespace)
-	}
+	policy, err := h.Cluster.Policy(ctx, request.Namespace)
 	if err != nil {
 		h.Metrics.Decided(metrics.NoRule, metrics.Failed)
 		slog.Warn("cannot judge a write", "kind", kind.Name, "name", request.Name, "error", err)
 		return write{}, new(admission.Errored(http.StatusServiceUnavailable, err))
 	}
-	if mode == validate.ModeOff {
+	if policy.Mode == validate.ModeOff {
 		return write{}, new(admission.Allowed("berth is off in this namespace"))
 	}
 	h.Cluster.Expect(kind)
-	w := write{policy: policy, modeWarning: warning, user: request.UserInfo.Username}
+	w := write{policy: policy, user: request.UserInfo.Username}
 	w.DryRun = request.DryRun != nil && *request.DryRun
 	w.Stale = h.Cluster.Stale(request.Namespace)
 	w.New, err = h.parse(kind, request.Object.Raw, request.Namespace)

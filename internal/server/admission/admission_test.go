@@ -27,19 +27,19 @@ import (
 
 // handlers returns the handlers of a synced server whose cache is always right.
 func handlers(ix *index.Index) *admission.Handlers {
+	policy := engine.Policy{
+		Mode: validate.ModeEnforce, LabelKey: index.DefaultLabelKey, PinSelectors: true,
+		Wait: inject.Options{Image: "wait:1", CPU: resource.MustParse("1"), Memory: resource.MustParse("1Gi")},
+	}
 	return &admission.Handlers{
 		Index: ix, Metrics: metrics.New(ix),
-		Policy: engine.Policy{
-			LabelKey: index.DefaultLabelKey, PinSelectors: true,
-			Wait: inject.Options{Image: "wait:1", CPU: resource.MustParse("1"), Memory: resource.MustParse("1Gi")},
-		},
 		Cluster: admission.Cluster{
 			Synced:   func(string) error { return nil },
 			Stale:    func(string) bool { return false },
 			Admitted: func(index.Ref) {},
-			Mode:     func(context.Context, string) (validate.Mode, string, error) { return validate.ModeEnforce, "", nil },
+			Policy:   func(context.Context, string) (engine.Policy, error) { return policy, nil },
 			Confirm:  func(context.Context, index.Witness) error { return nil },
-			Revision: func(context.Context, string, string, string, string) ([]byte, error) {
+			Revision: func(context.Context, string, engine.Revision) ([]byte, error) {
 				return nil, errors.New("not found")
 			},
 			Expect: func(*index.Kind) {},

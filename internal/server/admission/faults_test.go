@@ -8,14 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/internal/testing/fixture"
 	"github.com/berth-project/berth/pkg/index"
-	"github.com/berth-project/berth/pkg/validate"
 )
 
 func TestAModeThatCannotBeReadIsLeftToTheFailurePolicy(t *testing.T) {
 	h := handlers(fixture.Index())
-	h.Cluster.Mode = func(context.Context, string) (validate.Mode, string, error) { return "", "", errors.New("no mode") }
+	h.Cluster.Policy = func(context.Context, string) (engine.Policy, error) { return engine.Policy{}, errors.New("no mode") }
 	for _, path := range []string{"/mutate", "/validate"} {
 		got := serve(h.Handler(), path, review(t, fixture.Deployment("red", "app=w"), nil, false))
 		if got.Code != http.StatusServiceUnavailable || got.Body.String() != "no mode\n" {

@@ -42,7 +42,7 @@ func (h *Handlers) templates(ctx context.Context, namespace string, revisions []
 	ctx, cancel := context.WithTimeout(ctx, confirmTime)
 	defer cancel()
 	for _, r := range revisions {
-		raw, err := h.Cluster.Revision(ctx, namespace, r.Resource, r.Name, r.Selector)
+		raw, err := h.Cluster.Revision(ctx, namespace, r)
 		if err != nil {
 			slog.Warn("cannot read a revision", "namespace", namespace, "resource", r.Resource, "name", r.Name, "error", err)
 			continue

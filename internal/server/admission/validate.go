@@ -30,9 +30,6 @@ func (h *Handlers) validate(ctx context.Context, w write) admission.Response {
 	if !w.DryRun && !verdict.Refused() {
 		h.Cluster.Admitted(w.New.Ref)
 	}
-	if w.modeWarning != "" {
-		verdict.Warnings = append(verdict.Warnings, w.modeWarning)
-	}
 	return h.answer(w, verdict.Report, verdict.Warnings...)
 }
 

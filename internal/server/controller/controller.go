@@ -16,7 +16,6 @@ import (
 	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/internal/server/metrics"
 	"github.com/berth-project/berth/pkg/index"
-	"github.com/berth-project/berth/pkg/validate"
 )
 
 const (
@@ -35,11 +34,9 @@ const (
 type Cluster struct {
 	// Stale reports whether the index may be missing changes to a namespace.
 	Stale func(namespace string) bool
-	// Mode returns a namespace's mode, and OnMode has fn told of each namespace whose mode changes.
-	Mode   func(ctx context.Context, namespace string) (validate.Mode, string, error)
+	// Policy returns the one that holds in a namespace, and OnMode has fn told when that changes.
+	Policy func(ctx context.Context, namespace string) (engine.Policy, error)
 	OnMode func(fn func(namespace string))
-	// Rules, if set, returns a namespace's own levels.
-	Rules func(ctx context.Context, namespace string) (string, error)
 	// Touch sends the empty patch, and returns the object after it, or nil if it is gone.
 	Touch func(context.Context, index.Witness) (*index.Object, error)
 	// Label adds a label to a Pod.
@@ -52,7 +49,6 @@ type Controller struct {
 	Index   *index.Index
 	Cluster Cluster
 	Metrics *metrics.Metrics
-	Policy  engine.Policy
 }
 
 // term is one stretch of leadership.

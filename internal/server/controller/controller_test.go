@@ -39,10 +39,10 @@ type rig struct {
 
 func start(t *testing.T, touched fixture.Object, objects ...fixture.Object) *rig {
 	ix := fixture.Index(objects...)
-	r := &rig{touched: touched, Controller: &Controller{Index: ix, Metrics: metrics.New(ix), Policy: engine.Policy{LabelKey: index.DefaultLabelKey}}}
+	r := &rig{touched: touched, Controller: &Controller{Index: ix, Metrics: metrics.New(ix)}}
 	r.Cluster = Cluster{
 		Stale:  func(string) bool { return r.stale.Load() },
-		Mode:   r.mode,
+		Policy: r.policy,
 		OnMode: func(func(string)) {},
 		Touch:  r.touch, Label: r.label, Events: r,
 	}
@@ -60,12 +60,12 @@ func (r *rig) record(call string) {
 	r.calls = append(r.calls, call)
 }
 
-func (r *rig) mode(context.Context, string) (validate.Mode, string, error) {
+func (r *rig) policy(context.Context, string) (engine.Policy, error) {
 	r.inspections.Add(1)
 	if r.modeUnreadable.Load() {
-		return validate.ModeEnforce, "", errors.New("the API server is down")
+		return engine.Policy{}, errors.New("the API server is down")
 	}
-	return validate.ModeEnforce, "", nil
+	return engine.Policy{Mode: validate.ModeEnforce, LabelKey: index.DefaultLabelKey}, nil
 }
 
 func (r *rig) touch(context.Context, index.Witness) (*index.Object, error) {

@@ -67,11 +67,7 @@ func (t *term) inspect(ctx context.Context, ref index.Ref) (found engine.Inspect
 	if !exists {
 		return found, nil
 	}
-	mode, _, err := t.Cluster.Mode(ctx, ref.Namespace)
-	policy := t.Policy.In(mode)
-	if err == nil && t.Cluster.Rules != nil {
-		policy.Rules, err = t.Cluster.Rules(ctx, ref.Namespace)
-	}
+	policy, err := t.Cluster.Policy(ctx, ref.Namespace)
 	if err == nil {
 		t.Index.Read(ref.Namespace, func(v index.View) { found = engine.Inspect(v, engine.Scope{Selector: &ref}, policy) })
 	}
@@ -116,7 +112,7 @@ func (t *term) touch(ctx context.Context, s *engine.Selector) error {
 	if err != nil || after == nil {
 		return err
 	}
-	key, to := t.Policy.LabelKey, engine.NarrowedWith(after)
+	key, to := t.Index.LabelKey(), engine.NarrowedWith(after)
 	if to == s.Have {
 		return errors.New("the empty patch changed nothing: the webhook sees the namespace differently, or is not called for it")
 	}
@@ -136,7 +132,7 @@ func (t *term) touch(ctx context.Context, s *engine.Selector) error {
 // label brings a selector's own Pods behind it. Pods that share an entry take a turn each.
 func (t *term) label(ctx context.Context, s *engine.Selector) error {
 	for _, pod := range s.Unlabelled {
-		if err := t.Cluster.Label(ctx, pod, index.Label{Key: t.Policy.LabelKey, Value: s.Have}); err != nil {
+		if err := t.Cluster.Label(ctx, pod, index.Label{Key: t.Index.LabelKey(), Value: s.Have}); err != nil {
 			return fmt.Errorf("labelling %s: %w", pod, err)
 		}
 		slog.Info("labelled a Pod", "namespace", pod.Namespace, "name", pod.Name, "for", s.String())

@@ -4,7 +4,6 @@ package metrics
 
 import (
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -13,7 +12,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/berth-project/berth/internal/engine"
-	"github.com/berth-project/berth/internal/waits/waitrule"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
 )
@@ -73,7 +71,14 @@ func New(ix *index.Index) *Metrics {
 			Name: "berth_index_objects", Help: "Objects in the index.", ConstLabels: prometheus.Labels{"kind": kind.Name},
 		}, func() float64 { return float64(ix.Len(kind)) })
 	}
-	for _, rule := range slices.Concat(engine.Settable(), waitrule.Rules(), []validate.Rule{engine.RuleShareWith}) {
+	m.gauge("berth_waivers_ending", "Waivers that end within 14 days.", func() float64 {
+		n, now := 0, time.Now()
+		for _, namespace := range ix.Namespaces() {
+			ix.Read(namespace, func(v index.View) { n += engine.WaiversEnding(v, now, now.AddDate(0, 0, 14)) })
+		}
+		return float64(n)
+	})
+	for _, rule := range engine.Admitting() {
 		m.decisions.WithLabelValues(string(rule), string(Warned))
 		m.decisions.WithLabelValues(string(rule), string(Refused))
 	}
@@ -95,18 +100,16 @@ func (m *Metrics) Decided(rule validate.Rule, outcome Outcome) {
 	m.decisions.WithLabelValues(string(rule), string(outcome)).Inc()
 }
 
-// WaitingPods exports the number of pods that berth is holding back.
-func (m *Metrics) WaitingPods(count func() int) {
-	promauto.With(m.registry).NewGaugeFunc(prometheus.GaugeOpts{
-		Name: "berth_waiting_pods", Help: "Pods whose berth-wait container has not finished.",
-	}, func() float64 { return float64(count()) })
+// Follow exports what others know: how many pods berth is holding back, and how long the index may
+// have been missing changes.
+func (m *Metrics) Follow(waitingPods func() int, indexAge func() time.Duration) {
+	m.gauge("berth_waiting_pods", "Pods whose berth-wait container has not finished.", func() float64 { return float64(waitingPods()) })
+	m.gauge("berth_index_age_seconds", "The longest time for which one of berth's watches has shown no sign of life.",
+		func() float64 { return indexAge().Seconds() })
 }
 
-// IndexAge exports how long the index may have been missing changes.
-func (m *Metrics) IndexAge(age func() time.Duration) {
-	promauto.With(m.registry).NewGaugeFunc(prometheus.GaugeOpts{
-		Name: "berth_index_age_seconds", Help: "The longest time for which one of berth's watches has shown no sign of life.",
-	}, func() float64 { return age().Seconds() })
+func (m *Metrics) gauge(name, help string, value func() float64) {
+	promauto.With(m.registry).NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, value)
 }
 
 // Handler serves the metrics.

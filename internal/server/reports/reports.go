@@ -3,6 +3,7 @@
 package reports
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
@@ -45,7 +46,9 @@ type Reporter struct {
 	Client metadata.Interface
 	// Namespaces confines it. Empty means all.
 	Namespaces []string
-	// Policy returns the policy of a namespace, or an error if it cannot be judged now.
+	// Synced returns an error while the index has only a part of a namespace, which might pass for clean.
+	Synced func(namespace string) error
+	// Policy returns the one that holds in a namespace.
 	Policy func(ctx context.Context, namespace string) (engine.Policy, error)
 
 	// active is true while this replica leads and the API is there.
@@ -119,7 +122,7 @@ func (r *Reporter) update(ctx context.Context, namespace string) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	policy, err := r.Policy(ctx, namespace)
-	if err != nil {
+	if err := cmp.Or(r.Synced(namespace), err); err != nil {
 		return err
 	}
 	var found []openreports.ReportResult

@@ -1,14 +1,17 @@
 package inject
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/berth-project/berth/internal/engine/patch"
+	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/wait"
 )
 
@@ -86,9 +89,21 @@ func (t *template) runsAsRoot() bool { return t.spec.Get("securityContext.runAsU
 func args(container item) []string {
 	var args []string
 	for _, arg := range gjson.Get(container.json, "args").Array() {
-		args = append(args, arg.Str)
+		args = append(args, strings.Clone(arg.Str))
 	}
 	return args
+}
+
+// Awaited returns the targets of a Pod's container, unless that has passed or the Pod is ending. They
+// come from its arguments, which cannot change, and share no memory with the JSON. pod may be nil.
+func Awaited(pod *index.Document) []wait.Target {
+	const own = `.#(name=="` + wait.ContainerName + `")`
+	mayWait := pod != nil && !pod.Idle && bytes.Contains(pod.Raw, []byte(wait.ContainerName))
+	if !mayWait || pod.JSON("status.initContainerStatuses"+own+".state.terminated.exitCode") == "0" {
+		return nil
+	}
+	targets, _ := wait.ParseArgs(args(item{json: pod.JSON("spec.initContainers" + own)}))
+	return targets
 }
 
 func injected(container item) bool {

@@ -7,6 +7,7 @@
 package verdict
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -14,10 +15,13 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes/scheme"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
+	"k8s.io/client-go/util/flowcontrol"
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/berth-project/berth/internal/kube"
@@ -53,15 +57,15 @@ func New(config *rest.Config, ix *index.Index, confined []string, synced func(st
 	config = rest.CopyConfig(config)
 	config.QPS, config.RateLimiter = -1, nil
 	config.Wrap(pace)
-	core, err := coreclient.NewForConfig(config)
-	if err != nil {
-		return nil, fmt.Errorf("making the client for verdicts: %w", err)
+	core, coreErr := coreclient.NewForConfig(config)
+	raw, rawErr := kube.NewClient(config)
+	whole, wholeErr := dynamic.NewForConfig(config)
+	meta, metaErr := metadata.NewForConfig(config)
+	if err := cmp.Or(coreErr, rawErr, wholeErr, metaErr); err != nil {
+		return nil, fmt.Errorf("making the clients for verdicts: %w", err)
 	}
-	reader, err := newReader(config, core.RESTClient())
-	if err != nil {
-		return nil, fmt.Errorf("making the clients for awaited objects: %w", err)
-	}
-	c := newController(ix, confined, core, statusPatcher(reader.dynamic), reader.follow)
+	r := &reader{core.RESTClient(), whole, meta, flowcontrol.NewTokenBucketRateLimiter(10, 10)}
+	c := newController(ix, confined, core, raw.PatchStatus, r.follow)
 	c.synced = synced
 	return c, nil
 }
@@ -105,7 +109,7 @@ func (c *Controller) Waiting() int {
 }
 
 // Run writes verdicts until ctx ends, and may then be called again. Only the leader may call it.
-func (c *Controller) Run(ctx context.Context) error {
+func (c *Controller) Run(ctx context.Context) {
 	broadcaster := record.NewBroadcaster(record.WithContext(ctx))
 	defer broadcaster.Shutdown()
 	broadcaster.StartRecordingToSink(&coreclient.EventSinkImpl{Interface: c.core.Events("")})
@@ -157,7 +161,6 @@ func (c *Controller) Run(ctx context.Context) error {
 			c.keepWatches(p, nil)
 		}
 	}
-	return nil
 }
 
 // wake queues the Pods of a namespace that have a target that matches. The caller holds mu.

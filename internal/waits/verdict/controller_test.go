@@ -95,7 +95,7 @@ func (b *bench) writes() (saved, reported []string) {
 
 func (b *bench) lead() (resign func()) {
 	ctx, cancel := context.WithCancel(b.t.Context())
-	go func() { _ = b.Run(ctx) }()
+	go b.Run(ctx)
 	synctest.Wait()
 	return func() {
 		cancel()
@@ -107,7 +107,11 @@ func (b *bench) lead() (resign func()) {
 func (b *bench) put(kind *index.Kind, namespace, name, raw string) {
 	change := kube.Change{Ref: index.Ref{Kind: kind, Namespace: namespace, Name: name}}
 	if raw != "" {
-		change.Raw = []byte(raw)
+		doc, err := parsed(kind, raw)
+		if err != nil {
+			b.t.Fatal(err)
+		}
+		change.Doc = doc
 	}
 	b.Observe(change)
 	synctest.Wait()

@@ -1,14 +1,13 @@
 package verdict
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/internal/kube"
 	"github.com/berth-project/berth/internal/waits/inject"
 	"github.com/berth-project/berth/pkg/index"
@@ -45,7 +44,7 @@ func (p *pod) awaits(matches func(wait.Target) bool) bool {
 }
 
 func (c *Controller) observePod(change kube.Change) {
-	fresh := readPod(change)
+	fresh := readPod(change.Ref, change.Doc)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	p := c.pods[change.Namespace][change.Name]
@@ -69,31 +68,15 @@ func (c *Controller) observePod(change kube.Change) {
 }
 
 // readPod returns nil for a Pod that waits for nothing. What it returns shares no memory with the JSON.
-func readPod(change kube.Change) *pod {
-	if !bytes.Contains(change.Raw, []byte(wait.ContainerName)) {
+func readPod(ref index.Ref, doc *index.Document) *pod {
+	targets := inject.Awaited(doc)
+	if targets == nil || !slices.Contains([]string{"", string(corev1.PodPending)}, query.Field(doc, "status.phase").Str) {
 		return nil
 	}
-	const own = `#(name=="` + wait.ContainerName + `")`
-	root := gjson.ParseBytes(change.Raw)
-	metadata, status := root.Get("metadata"), root.Get("status")
-	pending := slices.Contains([]string{"", string(corev1.PodPending)}, status.Get("phase").Str)
-	passed := status.Get("initContainerStatuses."+own+".state.terminated.exitCode").Raw == "0"
-	if !pending || passed || metadata.Get("deletionTimestamp").Str != "" {
-		return nil
-	}
-	var args []string
-	for _, arg := range root.Get("spec.initContainers." + own + ".args").Array() {
-		args = append(args, strings.Clone(arg.Str))
-	}
-	targets, _ := wait.ParseArgs(args)
-
 	p := &pod{
-		key:      change.Ref,
-		origin:   readOrigin(change.Object),
-		patient:  inject.Patient(root.Get("spec"), metadata.Get("annotations."+gjson.Escape(wait.TimeoutAnnotation)).Str),
-		remindAt: time.Now().Add(wait.DefaultTimeout),
-		uid:      strings.Clone(metadata.Get("uid").Str),
-		stored:   strings.Clone(metadata.Get("annotations." + gjson.Escape(wait.StatusAnnotation)).Str),
+		key: ref, uid: doc.UID, origin: readOrigin(doc.Object), remindAt: time.Now().Add(wait.DefaultTimeout),
+		patient: inject.Patient(query.Field(doc, "spec"), query.Annotation(doc, wait.TimeoutAnnotation).Str),
+		stored:  strings.Clone(query.Annotation(doc, wait.StatusAnnotation).Str),
 	}
 	verdict := wait.ParseVerdict(p.stored, p.uid)
 	for _, t := range targets {

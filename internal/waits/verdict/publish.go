@@ -10,11 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/record"
 
 	"github.com/berth-project/berth/pkg/index"
@@ -85,19 +81,8 @@ func (p *pod) told(v wait.Verdict) wait.Verdict {
 	return v
 }
 
-// patchFunc sends an object a merge patch.
+// patchFunc sends a merge patch to the status of an object that may be gone.
 type patchFunc func(ctx context.Context, ref index.Ref, patch []byte) error
-
-// statusPatcher goes through the status subresource, which takes annotations too: that right cannot change
-// a spec, and few admission webhooks stand in its way.
-func statusPatcher(client dynamic.Interface) patchFunc {
-	return func(ctx context.Context, ref index.Ref, patch []byte) error {
-		gvr := schema.GroupVersionResource{Group: ref.Kind.Group, Version: ref.Kind.Version, Resource: ref.Kind.Resource}
-		_, err := client.Resource(gvr).Namespace(ref.Namespace).
-			Patch(ctx, ref.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: "berth"}, "status")
-		return err
-	}
-}
 
 // annotate sets annotations, and removes those that are nil. The UID keeps it off a successor of the same name.
 func (c *Controller) annotate(ctx context.Context, ref index.Ref, uid string, annotations map[string]*string) error {
@@ -111,10 +96,7 @@ func (c *Controller) annotate(ctx context.Context, ref index.Ref, uid string, an
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	if err := c.patch(ctx, ref, patch); !apierrors.IsNotFound(err) {
-		return err
-	}
-	return nil
+	return c.patch(ctx, ref, patch)
 }
 
 const reasonOver = "WaitOver"

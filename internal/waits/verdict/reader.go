@@ -44,13 +44,6 @@ type reader struct {
 	retries flowcontrol.RateLimiter
 }
 
-func newReader(config *rest.Config, discovery rest.Interface) (*reader, error) {
-	dynamicClient, dynamicErr := dynamic.NewForConfig(config)
-	metadataClient, metadataErr := metadata.NewForConfig(config)
-	return &reader{discovery, dynamicClient, metadataClient, flowcontrol.NewTokenBucketRateLimiter(10, 10)},
-		errors.Join(dynamicErr, metadataErr)
-}
-
 func (r *reader) follow(ctx context.Context, of collection, w *watched) {
 	var logged status
 	backoff.UntilWithContext(ctx, func(ctx context.Context) {

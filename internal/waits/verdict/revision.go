@@ -53,20 +53,17 @@ func (r *revision) noteKey(t wait.Target) string {
 
 // readRevision returns nil for an object that waits for nothing that happens once.
 func readRevision(change kube.Change, labelKey string) *revision {
-	if change.Object == nil || change.Object.WaitFor == "" || !change.Object.HasPods {
+	doc := change.Doc
+	if doc == nil || doc.WaitFor == "" || !doc.HasPods {
 		return nil
 	}
-	targets, _ := wait.Parse(change.Object.WaitFor)
+	targets, _ := wait.Parse(doc.WaitFor)
 	targets = slices.DeleteFunc(targets, func(t wait.Target) bool { return !happensOnce(t) })
 	if len(targets) == 0 {
 		return nil
 	}
-	doc, err := index.Parse(change.Kind, change.Raw, labelKey)
-	if err != nil {
-		return nil
-	}
 	r := &revision{
-		Ref: change.Ref, uid: change.Object.UID, digest: inject.Revision(doc, labelKey), targets: targets,
+		Ref: change.Ref, uid: doc.UID, digest: inject.Revision(doc, labelKey), targets: targets,
 		retired: doc.Idle, keepsNotes: !doc.Deleting, notes: readNotes(doc),
 		waits: strings.Contains(doc.JSON(doc.Kind.PodPath("spec.initContainers")), wait.ContainerName),
 	}
@@ -112,7 +109,7 @@ var templateLabels = map[*index.Kind]string{
 }
 
 func readOrigin(pod *index.Object) (o origin) {
-	if pod == nil || pod.Owner == nil {
+	if pod.Owner == nil {
 		return o
 	}
 	for _, kind := range index.Kinds() {

@@ -42,8 +42,8 @@ func withStatus(o fixture.Object, fields string) fixture.Object {
 
 func (b *bench) show(objects ...fixture.Object) {
 	for _, o := range objects {
-		object := fixture.Parse(string(o.JSON)).Object
-		b.Observe(kube.Change{Ref: object.Ref, Raw: o.JSON, Object: object})
+		doc := fixture.Parse(string(o.JSON))
+		b.Observe(kube.Change{Ref: doc.Ref, Doc: doc})
 		synctest.Wait()
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/internal/kube"
 	"github.com/berth-project/berth/internal/waits/waitrule"
 	"github.com/berth-project/berth/pkg/index"
@@ -63,10 +64,9 @@ func (c *Controller) statusOf(namespace string, t wait.Target) status {
 
 func (c *Controller) observeWorkload(change kube.Change) {
 	var now *workload
-	if owned := change.Kind == index.ReplicaSet && change.Object != nil && change.Object.Owner != nil; change.Raw != nil && !owned {
-		object := gjson.ParseBytes(change.Raw)
-		now = &workload{status: readWorkload(change.Kind, object), rolledOut: rolledOut(change.Kind, object)}
-		now.runsFirst = change.Kind == index.Job && change.Object != nil && waitrule.RunsFirst(change.Object.Hook)
+	doc := change.Doc
+	if owned := doc != nil && doc.Kind == index.ReplicaSet && doc.Owner != nil; doc != nil && !owned {
+		now = &workload{status: readWorkload(doc), rolledOut: rolledOut(doc), runsFirst: doc.Kind == index.Job && waitrule.RunsFirst(doc.Hook)}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -119,23 +119,22 @@ func (c *Controller) keepWorkload(ref index.Ref, now *workload) {
 
 // rolledOut reports whether every pod that is to be updated is so, and available, and no other is left.
 // It takes the status to be about the present generation.
-func rolledOut(kind *index.Kind, object gjson.Result) bool {
-	spec, status := object.Get("spec"), object.Get("status")
-	count := func(field string) int64 { return status.Get(field).Int() }
-	if kind == index.DaemonSet {
+func rolledOut(doc *index.Document) bool {
+	count := func(field string) int64 { return query.Field(doc, "status."+field).Int() }
+	if doc.Kind == index.DaemonSet {
 		return min(count("updatedNumberScheduled"), count("numberAvailable")) >= count("desiredNumberScheduled")
 	}
-	wanted, heldBack := spec.Get("replicas").Int(), spec.Get("updateStrategy.rollingUpdate.partition").Int()
+	wanted, heldBack := query.Field(doc, "spec.replicas").Int(), query.Field(doc, "spec.updateStrategy.rollingUpdate.partition").Int()
 	return count("replicas") == wanted && count("availableReplicas") >= wanted && count("updatedReplicas") >= wanted-heldBack
 }
 
 // readWorkload says whether a Job has completed, or another workload is available.
-func readWorkload(kind *index.Kind, object gjson.Result) status {
-	metadata, current := object.Get("metadata"), object.Get("status")
+func readWorkload(doc *index.Document) status {
+	kind, current := doc.Kind, query.Field(doc, "status")
 	condition := func(name string) gjson.Result { return current.Get(`conditions.#(type=="` + name + `")`) }
 	isTrue := func(name string) bool { return condition(name).Get("status").Str == "True" }
 
-	wanted, available := object.Get("spec.replicas"), current.Get("availableReplicas").Int()
+	wanted, available := query.Field(doc, "spec.replicas"), current.Get("availableReplicas").Int()
 	if kind == index.DaemonSet {
 		wanted, available = current.Get("desiredNumberScheduled"), current.Get("numberAvailable").Int()
 	}
@@ -143,7 +142,7 @@ func readWorkload(kind *index.Kind, object gjson.Result) status {
 	unscheduled := kind == index.DaemonSet && observed == 0 // a new DaemonSet wants no pods yet
 	enough := available >= wanted.Int() || isTrue("Available")
 	switch {
-	case metadata.Get("deletionTimestamp").Str != "":
+	case doc.Deleting:
 		return deleting
 	case kind == index.Job && isTrue("Complete"):
 		return ready
@@ -151,7 +150,7 @@ func readWorkload(kind *index.Kind, object gjson.Result) status {
 		return status{wait.Failed, fmt.Sprintf("it failed (%.63s)", cmp.Or(condition("Failed").Get("reason").Str, "no reason given"))}
 	case kind == index.Job:
 		return waiting("it has not completed")
-	case observed != 0 && observed < metadata.Get("generation").Int():
+	case observed != 0 && observed < query.Field(doc, "metadata.generation").Int():
 		return unavailable
 	case wanted.Raw == "0" && !unscheduled:
 		return scaledToZero

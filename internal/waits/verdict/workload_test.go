@@ -3,12 +3,19 @@ package verdict
 import (
 	"testing"
 
-	"github.com/tidwall/gjson"
 	"sigs.k8s.io/yaml"
 
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/wait"
 )
+
+func parsed(kind *index.Kind, text string) (*index.Document, error) {
+	raw, err := yaml.YAMLToJSON([]byte(text))
+	if err != nil {
+		return nil, err
+	}
+	return index.Parse(kind, raw, index.DefaultLabelKey)
+}
 
 func TestReadWorkload(t *testing.T) {
 	const available = `conditions: [{type: Available, status: "True"}]`
@@ -32,8 +39,8 @@ func TestReadWorkload(t *testing.T) {
 		{index.Job, `{status: {conditions: [{type: Failed, status: "True", reason: DeadlineExceeded}]}}`, status{wait.Failed, "it failed (DeadlineExceeded)"}},
 		{index.Job, `{metadata: {deletionTimestamp: now}, status: {conditions: [{type: Complete, status: "True"}]}}`, deleting},
 	} {
-		raw, err := yaml.YAMLToJSON([]byte(c.object))
-		if got := readWorkload(c.kind, gjson.ParseBytes(raw)); err != nil || got != c.want {
+		doc, err := parsed(c.kind, c.object)
+		if got := readWorkload(doc); err != nil || got != c.want {
 			t.Errorf("%s %s: got %v, %v; want %v", c.kind.Name, c.object, got, err, c.want)
 		}
 	}
@@ -54,8 +61,8 @@ func TestRolledOut(t *testing.T) {
 		{index.DaemonSet, `{status: {desiredNumberScheduled: 2, updatedNumberScheduled: 1, numberAvailable: 2}}`, false},
 		{index.DaemonSet, `{status: {desiredNumberScheduled: 2, updatedNumberScheduled: 2, numberAvailable: 2}}`, true},
 	} {
-		raw, err := yaml.YAMLToJSON([]byte(c.object))
-		if got := rolledOut(c.kind, gjson.ParseBytes(raw)); err != nil || got != c.want {
+		doc, err := parsed(c.kind, c.object)
+		if got := rolledOut(doc); err != nil || got != c.want {
 			t.Errorf("%s %s: got %t, %v", c.kind.Name, c.object, got, err)
 		}
 	}

@@ -145,7 +145,7 @@ func TestAsWrittenTheCollisionsAreTheRecordedOnes(t *testing.T) {
 		var got, want []string
 		ix.Read(fixture.Namespace, func(v index.View) {
 			for e := range v.All() {
-				for _, f := range validate.Standing(v, e, validate.Policy{Mode: validate.ModeValidate}) {
+				for _, f := range validate.Standing(v, e, validate.Policy{Mode: validate.ModeValidate}, 0) {
 					if f.Selector.Release != "bravo" {
 						got = append(got, fmt.Sprintf("%s/%s > %s/%s", f.Selector.Kind, f.Selector.Name, f.Pods.Kind, f.Pods.Name))
 					}

@@ -1,0 +1,107 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"path"
+
+	"github.com/tidwall/gjson"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"github.com/berth-project/berth/pkg/index"
+)
+
+// Client sends and reads raw JSON, and decodes nothing but errors. It is safe for concurrent use.
+type Client struct{ rest *rest.RESTClient }
+
+// NewClient does not contact the server. It sets no rate limit, since an admission request may be
+// waiting on it, and the server has its own.
+func NewClient(config *rest.Config) (*Client, error) {
+	config = dynamic.ConfigFor(config)
+	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
+	config.QPS, config.WarningHandlerWithContext = -1, rest.NoWarnings{}
+	client, err := rest.UnversionedRESTClientFor(config)
+	return &Client{client}, err
+}
+
+// Request begins one about an object or, for a ref with no name, about its collection. A PATCH is a merge patch.
+func (c *Client) Request(method string, ref index.Ref) *rest.Request {
+	request := c.rest.Verb(method).AbsPath(groupPath(ref.Kind)).NamespaceIfScoped(ref.Namespace, ref.Namespace != "").Resource(ref.Kind.Resource)
+	if ref.Name != "" {
+		request.Name(ref.Name)
+	}
+	if method == http.MethodPatch {
+		return request.SetHeader("Content-Type", string(types.MergePatchType))
+	}
+	return request.SetHeader("Content-Type", runtime.ContentTypeJSON)
+}
+
+// Do returns the answer's body, or the server's own Status as the error, which DoRaw would not.
+func Do(ctx context.Context, request *rest.Request) ([]byte, error) {
+	result := request.Do(ctx)
+	body, _ := result.Raw()
+	return body, result.Error()
+}
+
+func groupPath(kind *index.Kind) string {
+	if kind.Group == "" {
+		return path.Join("/api", kind.Version)
+	}
+	return path.Join("/apis", kind.Group, kind.Version)
+}
+
+// PatchStatus sends a merge patch to an object that may be gone. The status subresource takes labels
+// and annotations too: that right cannot change a spec, and few admission webhooks stand in its way.
+func (c *Client) PatchStatus(ctx context.Context, ref index.Ref, patch []byte) error {
+	_, err := Do(ctx, c.Request(http.MethodPatch, ref).SubResource("status").Param("fieldManager", fieldManager).Body(patch))
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// Serves asks discovery about a custom resource. Listing would not tell: a kind that does not
+// exist is forbidden to most users.
+func (c *Client) Serves(ctx context.Context, kind *index.Kind) (bool, error) {
+	if !kind.Optional {
+		return true, nil
+	}
+	body, err := Do(ctx, c.rest.Get().AbsPath(groupPath(kind)))
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		return apierrors.IsForbidden(err), nil
+	}
+	return gjson.GetBytes(body, `resources.#(name=="`+kind.Resource+`")`).Exists(), err
+}
+
+// List calls each with the objects of a kind in a namespace, or in all of them for "", a page at a time.
+func (c *Client) List(ctx context.Context, kind *index.Kind, namespace string, each func(raw []byte) error) error {
+	for token := ""; ; {
+		body, err := Do(ctx, c.Request(http.MethodGet, index.Ref{Kind: kind, Namespace: namespace}).Param("limit", pageSize).Param("continue", token))
+		// A listing that outlasts etcd's history is offered a token to go on from the present.
+		if status, ok := errors.AsType[*apierrors.StatusError](err); ok && status.ErrStatus.Continue != "" && status.ErrStatus.Continue != token {
+			token = status.ErrStatus.Continue
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		list := gjson.ParseBytes(body)
+		if !gjson.ValidBytes(body) || !list.Get("items").Exists() {
+			return errors.New("the server's answer is not a Kubernetes list")
+		}
+		for _, item := range list.Get("items").ForEach {
+			if err := each([]byte(item.Raw)); err != nil {
+				return err
+			}
+		}
+		token = list.Get("metadata.continue").Str
+		if token == "" {
+			return nil
+		}
+	}
+}
