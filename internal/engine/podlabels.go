@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/internal/engine/query"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/validate"
@@ -28,7 +29,7 @@ func mayMatch(v index.View, s index.Selector) bool {
 // comesLate reports whether controllers, or well-known applications as they elect a leader, add a label to pods.
 func comesLate(l index.Label) bool {
 	switch l.Key {
-	case "pod-template-hash", "rollouts-pod-template-hash", "controller-revision-hash", "pod-template-generation",
+	case facts.DeploymentHash, facts.RolloutHash, facts.SetHash, "pod-template-generation",
 		"statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index",
 		"job-name", "controller-uid", "batch.kubernetes.io/job-name", "batch.kubernetes.io/controller-uid", "batch.kubernetes.io/job-completion-index",
 		"topology.kubernetes.io/zone", "topology.kubernetes.io/region",

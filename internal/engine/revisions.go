@@ -75,7 +75,7 @@ func orphans(v index.View, doc *index.Document) []*index.Entry {
 // revisionsOf says where the templates are that a workload made these ReplicaSets and Pods from.
 func revisionsOf(workload *index.Object, children []*index.Entry) (found []Revision) {
 	for _, child := range children {
-		hash, _ := child.Pods.Get("controller-revision-hash")
+		hash, _ := child.Pods.Get(facts.SetHash)
 		r := Revision{Resource: "controllerrevisions", Name: hash, Template: "data.spec.template"}
 		switch {
 		case workload.Kind == index.DaemonSet:

@@ -3,6 +3,7 @@ package engine
 import (
 	"strings"
 
+	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/internal/engine/patch"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/wait"
@@ -13,7 +14,7 @@ import (
 // shown the Pod's ReplicaSet yet.
 func rolloutsWait(v index.View, w Write) []patch.Op {
 	pod := w.New
-	hash, ofRollout := pod.Pods.Get("rollouts-pod-template-hash")
+	hash, ofRollout := pod.Pods.Get(facts.RolloutHash)
 	if pod.Kind != index.Pod || w.Stored != nil || !ofRollout || pod.Owner == nil || pod.WaitFor != "" {
 		return nil
 	}

@@ -139,7 +139,7 @@ func (b *builder) trace(o *Object, r *resource.Resource) {
 		return 0
 	}
 	for _, source := range f.Objects {
-		if source.Kind == o.Kind && (o.source == nil || fit(source) > fit(o.source)) {
+		if best := o.source == nil || fit(source) > fit(o.source); source.Kind == o.Kind && best {
 			o.source, o.File, o.Line = source, source.File, source.Line
 		}
 	}

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -98,9 +99,12 @@ func (c *converter) enter(n *yaml.Node) bool {
 	if c.alias == nil && n.Kind == yaml.AliasNode {
 		c.alias = n
 	}
+	if c.alias != nil {
+		c.budget.left.Add(-int64(nodeCost + len(n.Value)))
+	}
 	switch {
 	case c.err != nil:
-	case c.alias != nil && (c.depth > maxDepth || c.budget.left.Add(-int64(nodeCost+len(n.Value))) < 0):
+	case c.alias != nil && c.depth > maxDepth, c.alias != nil && c.budget.left.Load() < 0:
 		c.err = errorAt(c.alias.Line, "alias *%s expands without reasonable bound", c.alias.Value)
 	case c.depth > maxDepth:
 		c.err = errorAt(n.Line, "nested more than %d levels deep", maxDepth)
@@ -132,7 +136,7 @@ func (c *converter) literal(n *yaml.Node) string {
 		var number any
 		err := n.Decode(&number)
 		encoded, jsonErr := json.Marshal(number)
-		if (err != nil || jsonErr != nil) && c.err == nil {
+		if cmp.Or(err, jsonErr) != nil && c.err == nil {
 			c.err = errorAt(n.Line, "%q is not a number that JSON can hold: put it in quotes", n.Value)
 		}
 		return string(encoded)

@@ -29,7 +29,8 @@ var sourceComment = regexp.MustCompile(`(?m)^# Source: (.*\S)`)
 
 func (d *document) read(aliases *aliasBudget) *Error {
 	var err *Error
-	if d.isJSON = looksLikeJSON(d.text); d.isJSON {
+	d.isJSON = looksLikeJSON(d.text)
+	if d.isJSON {
 		d.objects, err = readJSON(d.text)
 	}
 	if !d.isJSON || err != nil {

@@ -87,23 +87,22 @@ func (e *editor) update(n *yaml.Node, before, after gjson.Result) {
 			continue
 		}
 		e.touched[en.owner] = true
-		switch {
+		switch losesFlowKey := isFlow(en.value) && !keepsKeys(was, now); {
 		case en.via != nil:
 			e.touched[en.via] = true
 		case !now.Exists():
 			e.remove(en)
-		case hasKeys(was) && hasKeys(now) && (!isFlow(en.value) || keepsKeys(was, now)):
+		case hasKeys(was) && hasKeys(now) && !losesFlowKey:
 			e.update(en.value, was, now)
 		default:
 			e.replace(en, now)
 		}
 	}
-	after.ForEach(func(key, value gjson.Result) bool {
+	for key, value := range after.ForEach {
 		if !old[key.Str].Exists() {
 			e.add(n, key.Str, value)
 		}
-		return true
-	})
+	}
 }
 
 func (e *editor) add(n *yaml.Node, name string, value gjson.Result) {

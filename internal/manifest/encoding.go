@@ -15,7 +15,8 @@ const byteOrderMark = "\uFEFF"
 func toUTF8(data []byte) ([]byte, *Error) {
 	if wide := wideEncoding(data); wide != nil {
 		var err error
-		if data, err = wide.NewDecoder().Bytes(data); err != nil {
+		data, err = wide.NewDecoder().Bytes(data)
+		if err != nil {
 			return nil, errorAt(1, "cannot decode the text: %w", err)
 		}
 	}

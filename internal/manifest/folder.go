@@ -148,8 +148,8 @@ func parseIfKubernetes(path string, data []byte) (*File, error) {
 		return nil, fault
 	}
 	fault = firstBroken(faults)
-	undecoded := f.text == nil
-	if fault != nil && (undecoded || manifestMark.Match(f.text)) {
+	mayBeMeant := f.text == nil || manifestMark.Match(f.text) // Of what could not be decoded, nothing is known.
+	if fault != nil && mayBeMeant {
 		return nil, fault
 	}
 	return nil, nil

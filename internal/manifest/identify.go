@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -61,15 +62,12 @@ func (o *Object) CheckLabels(path ...string) error {
 	}
 	var err error
 	if labels.IsObject() {
-		labels.ForEach(func(key, value gjson.Result) bool {
-			if value.Type == gjson.String && !strings.Contains(value.Str, "{{") {
-				return true
+		for key, value := range labels.ForEach {
+			if wantString("", value) != nil {
+				path, err = append(slices.Clip(path), key.Str), wantString(fmt.Sprintf("label %q in %s", key.Str, field), value)
+				break
 			}
-			if err = wantString(fmt.Sprintf("label %q in %s", key.Str, field), value); err != nil {
-				path = append(path[:len(path):len(path)], key.Str)
-			}
-			return err == nil
-		})
+		}
 	} else {
 		err = fmt.Errorf("%s is %s, not a map of labels", field, describe(labels))
 	}

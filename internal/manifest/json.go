@@ -12,7 +12,7 @@ import (
 // looksLikeJSON reports whether text, past any YAML comments, starts with a bracket.
 func looksLikeJSON(text []byte) bool {
 	text = text[afterComments(text):]
-	return len(text) > 0 && (text[0] == '{' || text[0] == '[')
+	return bytes.HasPrefix(text, []byte("{")) || bytes.HasPrefix(text, []byte("["))
 }
 
 func afterComments(text []byte) int {

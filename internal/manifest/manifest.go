@@ -67,9 +67,9 @@ func Parse(name string, data []byte) (*File, error) {
 
 // parse returns what could be read, and for each document its fault or nil.
 func parse(name string, data []byte) (*File, []*Error) {
-	f := &File{Name: name}
-	var err *Error
-	if f.text, err = toUTF8(data); err != nil {
+	text, err := toUTF8(data)
+	f := &File{Name: name, text: text}
+	if err != nil {
 		err.File = name
 		return f, []*Error{err}
 	}
@@ -80,11 +80,12 @@ func parse(name string, data []byte) (*File, []*Error) {
 	aliases := newAliasBudget(len(f.text))
 	parts, faults := make([][]*document, len(documents)), make([]*Error, len(documents))
 	inParallel(len(documents), func(i int) {
-		if parts[i] = documents[i].readItems(aliases); parts[i] == nil {
-			parts[i] = documents[i : i+1]
-			if faults[i] = documents[i].read(aliases); faults[i] != nil {
-				faults[i].File = name
-			}
+		parts[i] = documents[i].readItems(aliases)
+		if parts[i] == nil {
+			parts[i], faults[i] = documents[i:i+1], documents[i].read(aliases)
+		}
+		if faults[i] != nil {
+			faults[i].File = name
 		}
 	})
 	f.documents = slices.Concat(parts...)

@@ -28,10 +28,9 @@ func (s style) blockValue(value gjson.Result, indent int) string {
 		return " " + flowValue(value)
 	}
 	var b strings.Builder
-	value.ForEach(func(key, value gjson.Result) bool {
+	for key, value := range value.ForEach {
 		b.WriteString(s.lineBreak(indent+s.step) + s.blockEntry(key.Str, value, indent+s.step))
-		return true
-	})
+	}
 	return b.String()
 }
 
@@ -45,10 +44,9 @@ func flowValue(value gjson.Result) string {
 	var parts []string
 	switch {
 	case value.IsObject():
-		value.ForEach(func(key, value gjson.Result) bool {
+		for key, value := range value.ForEach {
 			parts = append(parts, flowEntry(key.Str, value))
-			return true
-		})
+		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	case value.IsArray():
 		for _, item := range value.Array() {
@@ -65,8 +63,8 @@ var plainScalar = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9._/,-]*$`)
 
 // scalar quotes whatever some version of YAML could read as anything but this string.
 func scalar(s string, inFlow bool) string {
-	ambiguous := oldBoolean(s) != "" || strings.EqualFold(s, "null") || inFlow && strings.Contains(s, ",")
-	if ambiguous || !plainScalar.MatchString(s) {
+	ambiguous := oldBoolean(s) != "" || strings.EqualFold(s, "null")
+	if splits := inFlow && strings.Contains(s, ","); ambiguous || splits || !plainScalar.MatchString(s) {
 		return strconv.Quote(s) // Go's escapes are a subset of YAML's
 	}
 	return s

@@ -79,9 +79,10 @@ func (l layout) blockEnd(key *yaml.Node) int {
 	for _, s := range l.lines[key.Line:] {
 		line := l.text[s.start:s.end]
 		content := bytes.TrimLeft(line, " \t")
+		item := string(content) == "-" || bytes.HasPrefix(content, []byte("- "))
 		switch depth := len(line) - len(content); {
 		case len(content) == 0:
-		case depth > indent, depth == indent && (string(content) == "-" || bytes.HasPrefix(content, []byte("- "))):
+		case depth > indent, depth == indent && item:
 			end = s.end
 		case content[0] != '#':
 			return end
@@ -100,7 +101,7 @@ func (l layout) flowEnd(key *yaml.Node) int {
 		case c == '#' && isBlank(l.text[i-1]):
 			i += max(bytes.IndexByte(l.text[i:], '\n'), 0)
 			continue
-		case (c == '"' || c == '\'') && strings.IndexByte(",:{['", last) >= 0:
+		case among(c, `"'`) && among(last, ",:{['"):
 			for i++; i < len(l.text)-1 && l.text[i] != c; i++ {
 				if c == '"' && l.text[i] == '\\' {
 					i++
@@ -108,7 +109,7 @@ func (l layout) flowEnd(key *yaml.Node) int {
 			}
 		case c == '{' || c == '[':
 			depth++
-		case depth == 0 && (c == ',' || c == '}'):
+		case depth == 0 && among(c, ",}"):
 			return end
 		case c == '}' || c == ']':
 			depth--
@@ -118,5 +119,7 @@ func (l layout) flowEnd(key *yaml.Node) int {
 	}
 	return end
 }
+
+func among(c byte, set string) bool { return strings.IndexByte(set, c) >= 0 }
 
 func isBlank(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }

@@ -36,7 +36,8 @@ func (s *server) listen(ctx context.Context) (webhook endpoint, others []endpoin
 	if err != nil {
 		return webhook, nil, err
 	}
-	if webhook, err = open(ctx, "--host and --port", net.JoinHostPort(o.Host, strconv.Itoa(o.Port)), s.admission()); err != nil {
+	webhook, err = open(ctx, "--host and --port", net.JoinHostPort(o.Host, strconv.Itoa(o.Port)), s.admission())
+	if err != nil {
 		return webhook, nil, err
 	}
 	webhook.listener = tls.NewListener(webhook.listener, secure)

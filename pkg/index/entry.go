@@ -82,7 +82,8 @@ func (ns *namespace) resolve(e *Entry) Standing {
 		s.Release = ns.facts.Join(e.Claimed, e.Source, facts.Of(e).Also)
 		// An orphan's label is from its workload's template, whose release may since have been renamed.
 		orphan := e.Kind == Pod && facts.MadeByWorkload(e.Pods.Get)
-		s.Marked = s.Marked || (orphan && stamped)
+		inherited := orphan && stamped
+		s.Marked = s.Marked || inherited
 		return s
 	}
 	s.Marked, s.doomed = stamped, ns.gone.Has(e.Owner.UID)

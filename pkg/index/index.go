@@ -167,7 +167,8 @@ func (ix *Index) lock(name string) *namespace {
 		ns := ix.lookup(name)
 		if ns == nil {
 			ix.mu.Lock()
-			if ns = ix.namespaces[name]; ns == nil {
+			ns = ix.namespaces[name]
+			if ns == nil {
 				ns = newNamespace(ix)
 				ix.namespaces[name] = ns
 			}

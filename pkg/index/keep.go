@@ -5,11 +5,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-)
 
-// rolloutHashLabel is added to Service selectors by Argo Rollouts, whose
-// controller demands that the Rollout's template has all the other labels.
-const rolloutHashLabel = "rollouts-pod-template-hash"
+	"github.com/berth-project/berth/internal/engine/facts"
+)
 
 // Kept yields the pods and templates that a selector of a release must go on
 // reaching: those that its author's selector matches and that are of the same
@@ -17,7 +15,7 @@ const rolloutHashLabel = "rollouts-pod-template-hash"
 // value mark, pods that berth gave the same value are among them. So are Pods on
 // their way out, which may still be serving, though they are not Active.
 func (v View) Kept(written Selector, releaseValue, mark string) iter.Seq[*Entry] {
-	written = written.Without(rolloutHashLabel)
+	written = written.Without(facts.RolloutHash) // Argo Rollouts adds it to a Service, and demands the rest of the template.
 	return func(yield func(*Entry) bool) {
 		for _, value := range slices.Compact([]string{releaseValue, ""}) {
 			keep := func(e *Entry) bool {
@@ -63,7 +61,7 @@ func (v View) NamesRelease(written Selector, releaseValue string) bool {
 // release's own value, unless the selector has moved here from another release.
 func (v View) Awaited(labels Labels, releaseValue string) (string, bool) {
 	for _, e := range v.ns.moved.get(releaseValue) {
-		if e.Added.Has(Narrow) && e.Written(v.ns.labelKey).Without(rolloutHashLabel).Matches(labels) {
+		if e.Added.Has(Narrow) && e.Written(v.ns.labelKey).Without(facts.RolloutHash).Matches(labels) {
 			return e.Mark, true
 		}
 	}

@@ -80,7 +80,8 @@ func Kinds() []*Kind {
 // "extensions", which old manifests still name.
 func Lookup(group, name string) *Kind {
 	for _, k := range Kinds() {
-		if k.Name == name && (k.Group == group || group == "extensions" && k.Group != "" && !k.Optional) {
+		retired := group == "extensions" && k.Group != "" && !k.Optional
+		if ofGroup := k.Group == group || retired; ofGroup && k.Name == name {
 			return k
 		}
 	}

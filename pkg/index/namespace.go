@@ -88,7 +88,10 @@ func (ns *namespace) store(k key, o *Object, tick Tick) {
 	ns.slots[k] = s
 	// The old entry goes last, so that a release or an owner that both
 	// entries stand for is never missing in between.
-	if old != nil && (old.siblings == nil || ns.leave(old, k.name)) {
+	if old == nil {
+		return
+	}
+	if last := ns.leave(old, k.name); last {
 		ns.unlink(old)
 		ns.dropIfSpent(old.Owner)
 	}

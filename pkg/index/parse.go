@@ -200,7 +200,7 @@ func (d *Document) readPods(r *reader) {
 }
 
 func (d *Document) readSelector(r *reader, apiVersion string) {
-	if d.Kind.Selector == "" || d.Kind == Job && !d.spec.Get("manualSelector").Bool() {
+	if generated := d.Kind == Job && !d.spec.Get("manualSelector").Bool(); generated || d.Kind.Selector == "" {
 		return
 	}
 	raw := r.object(d.get(d.Kind.Selector), d.Kind.Selector)
@@ -232,8 +232,9 @@ func (d *Document) readState(ownedByWorkload bool) {
 		d.Idle, d.TTL = isTrue("Complete") || isTrue("Failed"), d.spec.Get("ttlSecondsAfterFinished").Type == gjson.Number
 	case ReplicaSet:
 		// The hash tells a Deployment's past revision even after it is orphaned.
-		_, revision := d.Pods.Get("pod-template-hash")
-		d.Idle = (ownedByWorkload || revision) && d.spec.Get("replicas").Raw == "0"
+		_, revision := d.Pods.Get(facts.DeploymentHash)
+		revision = revision || ownedByWorkload
+		d.Idle = revision && d.spec.Get("replicas").Raw == "0"
 	case Service:
 		d.Idle, d.UnreadyEndpoints = d.spec.Get("type").Str == "ExternalName", d.spec.Get("publishNotReadyAddresses").Bool()
 	}

@@ -72,7 +72,8 @@ func (ns *namespace) settle(k key, done func(*Entry) bool) {
 		ns.announce(p)
 		return true
 	})
-	if ns.pending[k] = pending; len(pending) == 0 {
+	ns.pending[k] = pending
+	if len(pending) == 0 {
 		delete(ns.pending, k)
 	}
 }

@@ -84,7 +84,10 @@ func (x selectorIndex) candidates(labels Labels) iter.Seq[*Entry] {
 			return true
 		}
 		for _, l := range labels {
-			if !all(x.byLabel.get(l)) || l.Key != "" && !all(x.byKey.get(l.Key)) {
+			if !all(x.byLabel.get(l)) {
+				return
+			}
+			if l.Key != "" && !all(x.byKey.get(l.Key)) {
 				return
 			}
 		}

@@ -21,6 +21,7 @@ func readShares(text string) *shareList {
 		listed := release.Named(name)
 		list.all, list.values = list.all || listed.Name == "*", append(list.values, listed.Value)
 	}
+	list.values = slices.DeleteFunc(list.values, func(value string) bool { return value == "" })
 	slices.Sort(list.values)
 	return list
 }
@@ -36,5 +37,5 @@ func (o *Object) Shares(r release.Release) bool {
 		list = readShares(o.ShareWith)
 	}
 	_, named := slices.BinarySearch(list.values, r.Value)
-	return list.all || (named && r.Known())
+	return list.all || named
 }

@@ -34,11 +34,15 @@ func (ns *namespace) join(o *Object) *Entry {
 	return e
 }
 
-// leave takes a Pod out of its entry, and reports whether it was the last.
+// leave takes an object out of its entry, and reports whether it was the last.
 func (ns *namespace) leave(e *Entry, name string) bool {
 	s := e.siblings
+	if s == nil {
+		return true
+	}
 	i := slices.Index(s.names, name)
-	if s.names = slices.Delete(s.names, i, i+1); len(s.names) > 0 {
+	s.names = slices.Delete(s.names, i, i+1)
+	if len(s.names) > 0 {
 		e.Name = s.names[0]
 		return false
 	}

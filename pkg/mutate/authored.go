@@ -32,5 +32,6 @@ func authored(o, stored *index.Object, place index.Changes, key string) bool {
 		return false
 	}
 	was, _ := labelAt(stored, place, key)
-	return value != was && (value != o.Claimed.Value || o.Source == release.FromOwnLabel)
+	namesItsRelease := value == o.Claimed.Value && o.Source != release.FromOwnLabel
+	return value != was && !namesItsRelease
 }

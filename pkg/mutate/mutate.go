@@ -56,8 +56,8 @@ type plan struct {
 // Mutate returns what berth does to a write. It leaves alone controlled
 // objects, whose controller would undo or retry a change for ever.
 func Mutate(v index.View, w Write, o Options) Result {
-	untouchable := w.Stored != nil && (w.Stored.Owner != nil || w.Stored.Deleting)
-	if w.New.Owner != nil || untouchable {
+	wasControlled, leaving := w.Stored != nil && w.Stored.Owner != nil, w.Stored != nil && w.Stored.Deleting
+	if w.New.Owner != nil || wasControlled || leaving {
 		return Result{}
 	}
 	var p plan

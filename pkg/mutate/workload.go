@@ -73,7 +73,7 @@ func (w workload) planStamp() (p plan, running bool) {
 // With any other, a rollback would replace the healthy pods that it is meant to keep.
 func (w workload) revisionsStamp() (value string, found bool) {
 	for _, template := range w.Revisions {
-		if !podtemplate.Differ(w.New.JSON(w.New.Kind.Template), template, w.key, "pod-template-hash", "rollouts-pod-template-hash") {
+		if !podtemplate.Differ(w.New.JSON(w.New.Kind.Template), template, w.key, facts.DeploymentHash, facts.RolloutHash) {
 			return gjson.Get(template, "metadata.labels."+gjson.Escape(w.key)).Str, true
 		}
 	}
@@ -88,14 +88,15 @@ func (w workload) stamp() string {
 	if !doc.HasPods {
 		return ""
 	}
-	if value, ok := labelAt(w.stored(), index.Stamp, w.key); ok && (w.Stored.Added != 0 || value == doc.Claimed.Value) {
-		return value
+	had, labelled := labelAt(w.stored(), index.Stamp, w.key)
+	if authors := labelled && w.Stored.Added == 0 && had != doc.Claimed.Value; labelled && !authors {
+		return had
 	}
 	excluded := w.written.Mentions(w.key) && !w.written.Matches(doc.Pods.With(index.Label{Key: w.key, Value: doc.Claimed.Value}))
 	if !doc.Claimed.Known() || excluded || facts.Of(doc).Compared {
 		return ""
 	}
-	if w.Stored != nil && (doc.Kind.FixedTemplate || !w.templateChanges()) {
+	if changing := w.Stored != nil && !doc.Kind.FixedTemplate && w.templateChanges(); w.Stored != nil && !changing {
 		return ""
 	}
 	if value, ok := w.view.Awaited(doc.Pods, doc.Claimed.Value); ok {
@@ -129,7 +130,8 @@ func (w workload) keptPin(stamp string) (string, bool) {
 	if !ok || w.New.Selector == nil || w.New.ImpliedSelector || authored(w.New.Object, w.stored(), index.Pin, w.key) {
 		return "", false
 	}
-	needed := value == stamp && (w.New.Kind.FixedSelector || w.New.Added.Has(index.Pin))
+	bound := w.New.Kind.FixedSelector || w.New.Added.Has(index.Pin)
+	needed := bound && value == stamp
 	return value, needed || w.Stored.Added.Has(index.Pin)
 }
 

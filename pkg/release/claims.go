@@ -111,9 +111,9 @@ func (c Claims) application() string {
 	app, object, _ := strings.Cut(c.TrackingID, ":")
 	object, sameKind := strings.CutPrefix(object, c.Group+"/"+c.Kind+":")
 	namespace, name, _ := strings.Cut(object, "/")
-	here := sameKind && (namespace == c.Namespace || c.Restored)
+	here := namespace == c.Namespace || c.Restored
 	unnamed := c.GenerateName != "" && strings.HasPrefix(c.GenerateName, name)
-	if here && (name == c.Name || unnamed) {
+	if itself := name == c.Name || unnamed; sameKind && here && itself {
 		return app
 	}
 	return ""

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -20,6 +21,9 @@ type Release struct {
 	Value string
 }
 
+// unfit matches a character that no label value may have.
+var unfit = regexp.MustCompile(`[^-a-zA-Z0-9._]`)
+
 // Named returns the release of that name. A name that is not a valid label
 // value is shortened with a hash. Clusters store the result, so it must be the
 // same in every version of berth.
@@ -29,12 +33,7 @@ func Named(name string) Release {
 		return Release{Name: name, Value: name}
 	}
 	const stemLength, hashBytes = 52, 5
-	stem := strings.Map(func(r rune) rune {
-		if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '.' || r == '_' {
-			return r
-		}
-		return '-'
-	}, name)
+	stem := unfit.ReplaceAllString(name, "-")
 	stem = strings.Trim(stem[:min(len(stem), stemLength)], "-._")
 	sum := sha256.Sum256([]byte(name))
 	return Release{Name: name, Value: strings.TrimPrefix(stem+"-"+hex.EncodeToString(sum[:hashBytes]), "-")}

@@ -68,7 +68,8 @@ func intrudes(e *index.Entry, stored *index.Object, other *index.Entry, matched 
 		return e.Mark == e.Release.Value
 	}
 	renaming := stored.Claimed.Value != e.Claimed.Value
-	return !matched && !renaming && (e.Mark == e.Release.Value || e.Mark == other.Release.Value)
+	oneIsFresh := e.Mark == e.Release.Value || e.Mark == other.Release.Value
+	return !matched && !renaming && oneIsFresh
 }
 
 // grouping names the group that pods belong to. Each group makes one collision.
@@ -108,8 +109,10 @@ func (j *judge) selectorSide(e *index.Entry, stored *index.Object, groupOf group
 
 	collisions := make([]collision, 0, len(reached))
 	for _, pods := range reached {
-		present := stored != nil && !stored.Idle && stored.Selector != nil &&
-			(stored.Selector.Matches(pods.Pods) || j.reaches(*stored.Selector, pods.Release.Value))
+		present := false
+		if stored != nil && !stored.Idle && stored.Selector != nil {
+			present = stored.Selector.Matches(pods.Pods) || j.reaches(*stored.Selector, pods.Release.Value)
+		}
 		collisions = append(collisions, collision{selector: e, pods: pods, other: pods, added: !present, present: present, lenient: adopts})
 	}
 	slices.SortFunc(collisions, func(a, b collision) int { return query.ByName(j.view.Root(a.pods), j.view.Root(b.pods)) })

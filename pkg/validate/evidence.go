@@ -43,8 +43,10 @@ func (j *judge) existed(c collision, e *index.Entry, created bool) bool {
 			return true
 		}
 	}
-	return c.rule() != RuleUnowned &&
-		(j.collide(role, c.other.Release.Value, e.Release.Value) || j.collide(role, e.Release.Value, c.other.Release.Value))
+	if c.rule() == RuleUnowned {
+		return false
+	}
+	return j.collide(role, c.other.Release.Value, e.Release.Value) || j.collide(role, e.Release.Value, c.other.Release.Value)
 }
 
 // collide reports whether a selector of one release is sure to reach pods of another.

@@ -24,7 +24,7 @@ const EjectingAnnotation = "berth.dev/ejecting"
 
 // Tied reports whether an object's selector has a label of berth's that its manifests lack.
 func Tied(doc *index.Document) bool {
-	_, revision := doc.Pods.Get("pod-template-hash") // An orphan has its Deployment's annotation.
+	_, revision := doc.Pods.Get(facts.DeploymentHash) // An orphan has its Deployment's annotation.
 	if doc.Owner != nil || doc.Deleting || revision {
 		return false
 	}

@@ -52,9 +52,16 @@ func Compared(managedFields gjson.Result, selects bool) bool {
 	return false
 }
 
+// The labels by which controllers tell one revision's pods from another's.
+const (
+	DeploymentHash = "pod-template-hash"
+	SetHash        = "controller-revision-hash" // of a StatefulSet or DaemonSet
+	RolloutHash    = "rollouts-pod-template-hash"
+)
+
 // MadeByWorkload reports whether a Pod has a label that a Deployment, StatefulSet or DaemonSet gives its pods.
 func MadeByWorkload(label func(key string) (string, bool)) bool {
-	_, ofDeployment := label("pod-template-hash")
-	_, ofSet := label("controller-revision-hash")
+	_, ofDeployment := label(DeploymentHash)
+	_, ofSet := label(SetHash)
 	return ofDeployment || ofSet
 }

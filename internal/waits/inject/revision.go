@@ -7,15 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 
+	"github.com/berth-project/berth/internal/engine/facts"
 	"github.com/berth-project/berth/pkg/index"
 )
 
 // controllersLabels are what controllers add to a template on its way to a ReplicaSet or a Job.
 var controllersLabels = []string{
-	appsv1.DefaultDeploymentUniqueLabelKey, "rollouts-pod-template-hash",
+	facts.DeploymentHash, facts.RolloutHash,
 	batchv1.ControllerUidLabel, batchv1.JobNameLabel, "controller-uid", "job-name",
 }
 
