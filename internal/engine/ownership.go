@@ -39,11 +39,14 @@ func managers(doc *index.Document) (all []manager) {
 	return all
 }
 
-func (m manager) name() string        { return m.Get("manager").Str }
-func (m manager) applies() bool       { return m.Get("operation").Str == "Apply" }
-func (m manager) has(key string) bool { return m.Get("fieldsV1.f:spec." + key).Exists() }
-func (m manager) claims() bool        { return m.has(claim) }
-func (m manager) parked() bool        { return m.has(parkedClaim) }
+func (m manager) name() string  { return m.Get("manager").Str }
+func (m manager) applies() bool { return m.Get("operation").Str == "Apply" }
+func (m manager) claims() bool  { return m.has(claim) }
+func (m manager) parked() bool  { return m.has(parkedClaim) }
+
+func (m manager) has(key string) bool {
+	return strings.Contains(m.Raw, key) && m.Get("fieldsV1.f:spec."+key).Exists()
+}
 
 func (m manager) is(other manager) bool {
 	return m.name() == other.name() && m.applies() == other.applies() && m.Get("subresource").Str == other.Get("subresource").Str

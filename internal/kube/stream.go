@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -158,7 +159,8 @@ func (s *stream) page(ctx context.Context, token string) (metav1.ListMeta, error
 		return metav1.ListMeta{}, err
 	}
 	defer body.Close()
-	return readList(body, s.store.put)
+	// Over HTTP/2, each small read would be answered with a frame of its own.
+	return readList(bufio.NewReaderSize(body, 64<<10), s.store.put)
 }
 
 // lenient takes all that an API server may have stored. Looking for a repeated name is also slow.

@@ -258,9 +258,9 @@ func (d *Document) readPorts() {
 	case d.Kind == Service:
 		facts.Of(d).Ports = facts.TargetPorts(d.spec)
 	case d.Kind == Pod:
-		facts.Of(d).Ports = facts.PodPorts(d.spec)
+		facts.Of(d).Ports = facts.PodPorts(d.root)
 	case d.HasPods:
-		facts.Of(d).Ports = facts.PodPorts(d.template.Get("spec"))
+		facts.Of(d).Ports = facts.PodPorts(d.template)
 	}
 }
 

@@ -3,6 +3,7 @@ package facts
 import (
 	"encoding/binary"
 	"iter"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -56,13 +57,13 @@ func TargetPorts(spec gjson.Result) (ports Ports) {
 	return ports
 }
 
-// PodPorts returns the numbers that a pod's containers declare, or are probed on.
-func PodPorts(spec gjson.Result) (ports Ports) {
-	for list, containers := range spec.ForEach {
-		if list.Str != "containers" && list.Str != "initContainers" {
+// PodPorts returns the numbers that the containers of a Pod or template declare, or are probed on.
+func PodPorts(pod gjson.Result) (ports Ports) {
+	for _, list := range []string{"containers", "initContainers"} {
+		if !strings.Contains(pod.Raw, list) { // Much quicker than finding that out by parsing.
 			continue
 		}
-		for _, container := range containers.ForEach {
+		for _, container := range pod.Get("spec." + list).ForEach {
 			for field, value := range container.ForEach {
 				switch field.Str {
 				case "ports":
