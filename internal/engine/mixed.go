@@ -16,7 +16,7 @@ const RuleMixedBackends validate.Rule = "mixed-backends"
 
 // mixedOfWrite judges a Service, or the first Services that select a workload. It passes an update
 // that changes no label, selector or port.
-func mixedOfWrite(v index.View, w Write, p Policy) (report validate.Report) {
+func mixedOfWrite(v index.View, w Write, _ Policy) (report validate.Report) {
 	unchanged := w.Stored != nil && !w.DryRun && w.New.Equivalent(w.Stored.Object)
 	if unchanged || w.New.Owner != nil || w.New.Idle {
 		return report
