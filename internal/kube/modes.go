@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/fields"
@@ -19,9 +18,9 @@ import (
 
 // Modes knows the mode and the levels that each namespace asks for.
 type Modes struct {
-	client   *Client
-	options  Options
-	listener atomic.Pointer[func(namespace string)]
+	client    *Client
+	options   Options
+	observers []func(namespace string)
 
 	mu         sync.RWMutex
 	namespaces map[string]listed
@@ -59,8 +58,8 @@ func (m *Modes) Of(ctx context.Context, namespace string) (engine.Settings, erro
 	return readNamespace([]byte(gjson.GetBytes(raw, "items.0").Raw)).Settings, nil
 }
 
-// Listen has fn told of each namespace whose mode or levels change.
-func (m *Modes) Listen(fn func(namespace string)) { m.listener.Store(&fn) }
+// Observe has fn told of each namespace whose mode or levels change. It must be called before the feed runs.
+func (m *Modes) Observe(fn func(namespace string)) { m.observers = append(m.observers, fn) }
 
 func (m *Modes) relist() func() {
 	m.mu.Lock()
@@ -79,8 +78,11 @@ func (m *Modes) put(raw []byte) {
 	was := m.namespaces[now.Name]
 	m.namespaces[now.Name] = listed{now.Settings, m.listing}
 	m.mu.Unlock()
-	if listener := m.listener.Load(); listener != nil && was.Settings != now.Settings {
-		(*listener)(now.Name)
+	if was.Settings == now.Settings {
+		return
+	}
+	for _, observe := range m.observers {
+		observe(now.Name)
 	}
 }
 

@@ -119,11 +119,13 @@ func (s *server) wire(ix *index.Index) error {
 		Synced: feed.Synced, Stale: feed.Stale, Policy: policy, Confirm: feed.Confirm, Revision: feed.Revision, Expect: feed.Expect, Admitted: feed.Admitted,
 	}}
 	selectors := &controller.Controller{Index: ix, Metrics: s.metrics, Cluster: controller.Cluster{
-		Stale: feed.Stale, Policy: policy, OnMode: feed.Modes.Listen, Touch: feed.Touch, Label: feed.Label, Events: core,
+		Stale: feed.Stale, Policy: policy, Touch: feed.Touch, Label: feed.Label, Events: core,
 	}}
 	reporter := &reports.Reporter{Index: ix, Client: meta, Namespaces: o.Namespaces, Synced: feed.Synced, Policy: policy}
 	feed.Observe(verdicts.Observe)
 	feed.Observe(func(c kube.Change) { reporter.Changed(c.Namespace) })
+	feed.Modes.Observe(selectors.PolicyChanged)
+	feed.Modes.Observe(reporter.Changed)
 	s.metrics.Follow(verdicts.Waiting, feed.Age)
 	s.controllers = []func(context.Context){selectors.Run, reporter.Run, verdicts.Run}
 	return nil

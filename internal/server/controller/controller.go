@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -34,9 +35,8 @@ const (
 type Cluster struct {
 	// Stale reports whether the index may be missing changes to a namespace.
 	Stale func(namespace string) bool
-	// Policy returns the one that holds in a namespace, and OnMode has fn told when that changes.
+	// Policy returns the one that holds in a namespace.
 	Policy func(ctx context.Context, namespace string) (engine.Policy, error)
-	OnMode func(fn func(namespace string))
 	// Touch sends the empty patch, and returns the object after it, or nil if it is gone.
 	Touch func(context.Context, index.Witness) (*index.Object, error)
 	// Label adds a label to a Pod.
@@ -49,6 +49,9 @@ type Controller struct {
 	Index   *index.Index
 	Cluster Cluster
 	Metrics *metrics.Metrics
+
+	// current is nil unless this replica leads.
+	current atomic.Pointer[term]
 }
 
 // term is one stretch of leadership.
@@ -62,6 +65,13 @@ type term struct {
 	memos map[index.Ref]memo
 }
 
+// PolicyChanged notes that a namespace has another mode, or other levels.
+func (c *Controller) PolicyChanged(namespace string) {
+	if t := c.current.Load(); t != nil {
+		t.enqueue(namespace, true)
+	}
+}
+
 // Run works until ctx ends. The index must have synced.
 func (c *Controller) Run(ctx context.Context) {
 	t := &term{
@@ -71,7 +81,7 @@ func (c *Controller) Run(ctx context.Context) {
 		memos:      map[index.Ref]memo{},
 	}
 	c.Index.Listen(t.queue.Add)
-	c.Cluster.OnMode(func(namespace string) { t.enqueue(namespace, true) })
+	c.current.Store(t)
 	var wg sync.WaitGroup
 	for range workers {
 		wg.Go(func() { t.work(ctx) })
@@ -85,6 +95,7 @@ func (c *Controller) Run(ctx context.Context) {
 	}, resync)
 
 	c.Index.Listen(nil)
+	c.current.Store(nil)
 	t.queue.ShutDown()
 	wg.Wait()
 	for ref := range t.memos {

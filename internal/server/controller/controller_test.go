@@ -43,7 +43,6 @@ func start(t *testing.T, touched fixture.Object, objects ...fixture.Object) *rig
 	r.Cluster = Cluster{
 		Stale:  func(string) bool { return r.stale.Load() },
 		Policy: r.policy,
-		OnMode: func(func(string)) {},
 		Touch:  r.touch, Label: r.label, Events: r,
 	}
 	ctx, cancel := context.WithCancel(t.Context())
@@ -146,6 +145,19 @@ func TestANetworkPolicyIsLookedAtOnceWhileNothingChanges(t *testing.T) {
 		r.expect(t, time.Hour, "Collision")
 		if n := r.inspections.Load(); n != 1 {
 			t.Errorf("it was looked at %d times", n)
+		}
+	})
+}
+
+func TestAChangeOfPolicyHasTheSelectorsLookedAtAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := start(t, nothing, service)
+		r.expect(t, time.Second)
+		before := r.inspections.Load()
+		r.PolicyChanged(service.Doc().Namespace)
+		r.expect(t, 0)
+		if n := r.inspections.Load() - before; n != 1 {
+			t.Errorf("the Service was looked at %d times", n)
 		}
 	})
 }

@@ -30,8 +30,8 @@ const (
 	// digestAnnotation tells a new leader whether a Report is current, without its being read.
 	digestAnnotation = "berth.dev/digest"
 
-	// A namespace whose objects have changed is looked at within pause. The survey finds the rest:
-	// the API's arrival, a deleted Report, another mode or level, a waiver's end, a write that failed.
+	// A namespace whose objects, mode or levels have changed is looked at within pause. The survey finds the rest:
+	// the API's arrival, a deleted Report, a waiver's end, a write that failed.
 	pause, surveyPause = 2 * time.Second, time.Minute
 	// An inspection holds up admission in its namespace, so it is followed by a rest this many times as long.
 	rest           = 50
@@ -59,7 +59,7 @@ type Reporter struct {
 	digests map[string]string
 }
 
-// Changed notes that an object of a namespace has.
+// Changed notes that a namespace's objects or policy have.
 func (r *Reporter) Changed(namespace string) {
 	if r.active.Load() {
 		r.changed.LoadOrStore(namespace, struct{}{})

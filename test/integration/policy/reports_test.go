@@ -3,9 +3,11 @@
 package policy_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"testing"
+	"time"
 
 	openreports "github.com/openreports/reports-api/apis/openreports.io/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -62,5 +64,28 @@ func TestAReportFollowsTheFindings(t *testing.T) {
 	reportWith(t, crowded, 0)
 	if again := reportWith(t, ns, 1); again.ResourceVersion != first.ResourceVersion {
 		t.Errorf("the same findings were written again: %+v", again)
+	}
+}
+
+// The survey would find one change by luck, but it comes only once a minute, and the three share that minute.
+func TestAReportFollowsItsNamespacesModeAndLevels(t *testing.T) {
+	t.Parallel()
+	ns := cluster.NamespaceWithLabels(t, map[string]string{"berth.dev/mode": "warn"})
+	ns.Apply(fixture.Manifests(fixture.Deployment("blue", "app=w").Replicas(0), fixture.Service("red", "app=w")))
+	reportWith(t, ns, 1)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	for _, change := range []struct{ verb, setting, result string }{
+		{"label", "berth.dev/mode=validate", "fail"},
+		{"annotate", "berth.dev/rules=service=warn", "warn"},
+		{"annotate", "berth.dev/rules-", "fail"},
+	} {
+		cluster.Kubectl(change.verb, "--overwrite", "namespace", ns.Name, change.setting).Must(t)
+		check(t, testcluster.Poll(ctx, func() error {
+			if got := string(reportWith(t, ns, 1).Results[0].Result); got != change.result {
+				return fmt.Errorf("after %s the result is %s, want %s", change.setting, got, change.result)
+			}
+			return nil
+		}))
 	}
 }
