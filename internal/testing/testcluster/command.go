@@ -14,11 +14,16 @@ import (
 	"time"
 )
 
+// tries bounds the runs of a command that keeps losing a race.
+const tries = 10
+
 // Command is a program to run to its end. Its methods return changed copies.
 type Command struct {
 	path, stdin, dir string
 	args, env        []string
 	err              error
+	// again is the text of an error after which the command is run once more.
+	again string
 }
 
 // Result is what a Command printed.
@@ -46,8 +51,15 @@ func (c *Cluster) Command(program string, args ...string) Command {
 	return NewCommand(c.path("home"), program, args...).Env("KUBECONFIG=" + c.Kubeconfig)
 }
 
-// Kubectl prepares a run of kubectl.
-func (c *Cluster) Kubectl(args ...string) Command { return c.Command("kubectl", args...) }
+// Kubectl prepares a run of kubectl. "kubectl replace" reads a resourceVersion and then
+// writes, and fails if any controller writes in between, so it is run again as a user would.
+func (c *Cluster) Kubectl(args ...string) Command {
+	cmd := c.Command("kubectl", args...)
+	if slices.Contains(args, "replace") {
+		cmd.again = "the object has been modified"
+	}
+	return cmd
+}
 
 // Helm prepares a run of Helm 3 or Helm 4.
 func (c *Cluster) Helm(major int, args ...string) Command {
@@ -74,6 +86,16 @@ func (cmd Command) Dir(dir string) Command {
 
 // Run runs the command until it, or ctx, ends.
 func (cmd Command) Run(ctx context.Context) Result {
+	for try := 1; ; try++ {
+		result := cmd.runOnce(ctx)
+		lostRace := cmd.again != "" && strings.Contains(result.Stderr, cmd.again)
+		if !lostRace || try == tries {
+			return result
+		}
+	}
+}
+
+func (cmd Command) runOnce(ctx context.Context) Result {
 	if cmd.err != nil {
 		return Result{ExitCode: -1, Err: cmd.err}
 	}

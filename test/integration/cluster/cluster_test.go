@@ -5,10 +5,18 @@ package cluster_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"k8s.io/client-go/rest"
 
 	"github.com/berth-project/berth/internal/testing/testcluster"
 )
@@ -146,4 +154,30 @@ webhooks:
 		t.Fatal(err)
 	}
 	create.Must(t)
+}
+
+func TestAReplaceOutlastsAWriteThatComesBetween(t *testing.T) {
+	t.Parallel()
+	ns := cluster.Namespace(t)
+	ns.Kubectl("create", "configmap", "settings").Must(t)
+	server, urlErr := url.Parse(cluster.Config.Host)
+	transport, transportErr := rest.TransportFor(cluster.Config)
+	if err := errors.Join(urlErr, transportErr); err != nil {
+		t.Fatal(err)
+	}
+	var puts atomic.Int32
+	proxy := httptest.NewServer(&httputil.ReverseProxy{Transport: transport, Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(server)
+		if r.In.Method != http.MethodPut || puts.Add(1) > 1 {
+			return
+		}
+		if err := ns.Kubectl("annotate", "configmap/settings", "came=between").Run(t.Context()).Err; err != nil {
+			t.Error(err)
+		}
+	}})
+	defer proxy.Close()
+	ns.Kubectl("replace", "--server="+proxy.URL, "--filename=-").Stdin("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\ndata: {a: b}").Must(t)
+	if err := shows(t, ns, "configmap/settings", "{.data.a}", "b")(); err != nil || puts.Load() != 2 {
+		t.Errorf("after %d PUTs, want 2: %v", puts.Load(), err)
+	}
 }
