@@ -48,6 +48,8 @@ adoption: bin/webhook ## Adopt and eject the charts of the corpus that BERTH_CHA
 	@hack/tools.sh $(DEMO_TOOLS)
 	go test -tags integration -count=1 -v ./test/integration/adopt -run Corpus -whole-corpus
 
+# golangci-lint's cache holds absolute paths. Shared with another checkout, it looks there for the nolint comments.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/tools/.lint-cache
 lint: ## Lint all code, tests included.
 	@hack/tools.sh golangci-lint
 	bin/tools/golangci-lint run ./...
