@@ -146,7 +146,7 @@ func argoKeepsReleasesApartAndHealsThem(t *testing.T) {
 				app.automate()
 			}
 			red.heals(ns.Kubectl("patch", "service/red", `--patch={"spec": {"selector": {"app": "other"}}}`))
-			blue.heals(ns.Kubectl("delete", "deployment/blue"))
+			blue.heals(ns.Kubectl("delete", "deployment/blue", "--wait=false"))
 			serves(t, ns, "red", "app:2")
 			serves(t, ns, "blue", "app:2")
 			changesNothing(t, ns, red.rests)

@@ -43,7 +43,7 @@ func TestWhileBerthIsDown(t *testing.T) {
 		cluster.Kubectl("rollout", "status", "--namespace="+namespace, "deployment/system").Must(t)
 	}
 
-	s.kubectl("delete", "pods,replicasets", "--all")
+	s.deleteControlled("pods,replicasets", "--all")
 	s.kubectl("scale", "deployment/red", "--replicas=2")
 	s.serves("red", "db-0", "red-", "red-")
 	s.kubectl("delete", "statefulset/db", "--cascade=orphan")

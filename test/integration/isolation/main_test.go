@@ -133,6 +133,26 @@ func (s shop) serves(service string, prefixes ...string) {
 	testcluster.Eventually(s.t, s.serving(service, prefixes...))
 }
 
+// deleteControlled deletes what a controller puts back, and waits until the old objects are gone.
+// kubectl 1.34's own wait can take the new object of the same name for the old one, and never end.
+func (s shop) deleteControlled(objects string, flags ...string) {
+	s.t.Helper()
+	uids := func() []string {
+		return strings.Fields(s.kubectl("get", objects, "--ignore-not-found", "--no-headers", "--output=custom-columns=UID:metadata.uid").Stdout)
+	}
+	old := uids()
+	if len(old) == 0 {
+		s.t.Fatalf("%s: there is nothing to delete", objects)
+	}
+	s.kubectl(append([]string{"delete", objects, "--wait=false"}, flags...)...)
+	testcluster.Eventually(s.t, func() error {
+		if slices.ContainsFunc(uids(), func(uid string) bool { return slices.Contains(old, uid) }) {
+			return fmt.Errorf("%s: not yet gone", objects)
+		}
+		return nil
+	})
+}
+
 // event waits for an Event of berth's and returns the messages of all such.
 func (s shop) event(object, reason string) (messages []string) {
 	s.t.Helper()

@@ -32,7 +32,7 @@ func TestAPartitionedStatefulSetKeepsItsPods(t *testing.T) {
 	s.SetMode("enforce")
 	s.apply(set("red").Image("app:2"))
 	s.becomes("pods", `{.items[?(@.metadata.labels.instance=="red")].status.phase}`, "Running")
-	s.kubectl("delete", "pod/red-0")
+	s.deleteControlled("pod/red-0")
 	s.stays("service/red", narrowing, "")
 	s.serves("red", "blue-0", "blue-1", "red-0", "red-1")
 }
