@@ -132,7 +132,7 @@ func changesNothing(t *testing.T, ns *testcluster.Namespace, act func()) {
 			t.Fatal(err)
 		}
 		for _, s := range services.Items {
-			all["Service/"+s.Name] = testcluster.Timeless(s)
+			all["Service/"+s.Name] = testcluster.Timeless(&s)
 		}
 		return all
 	}

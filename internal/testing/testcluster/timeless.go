@@ -1,21 +1,31 @@
 package testcluster
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Timeless prints all of a Service that the same manifest, sent again, must leave as it is. With two
-// appliers, an apply of a narrowed selector may move the times and order of managedFields, and the resourceVersion.
-func Timeless(service corev1.Service) string {
-	s := service.DeepCopy()
-	s.ResourceVersion = ""
-	for i := range s.ManagedFields {
-		s.ManagedFields[i].Time = nil
+type printable interface {
+	metav1.Object
+	fmt.Stringer
+}
+
+// Timeless takes out of an object what the same manifest, sent again, may change, and prints the rest. With two
+// managers, a write of a narrowed selector may move the times and order of managedFields, and so the resourceVersion.
+func Timeless(o printable) string {
+	o.SetManagedFields(Undated(o.GetManagedFields()))
+	o.SetResourceVersion("")
+	return o.String()
+}
+
+// Undated takes the times out of managedFields, and gives them an order that does not depend on those.
+func Undated(entries []metav1.ManagedFieldsEntry) []metav1.ManagedFieldsEntry {
+	for i := range entries {
+		entries[i].Time = nil
 	}
-	slices.SortFunc(s.ManagedFields, func(a, b metav1.ManagedFieldsEntry) int { return strings.Compare(a.String(), b.String()) })
-	return s.String()
+	slices.SortFunc(entries, func(a, b metav1.ManagedFieldsEntry) int { return strings.Compare(a.String(), b.String()) })
+	return entries
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -101,7 +102,7 @@ func TestAnotherManagerOfTheSameManifestConflictsOnlyOnSelectors(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				return testcluster.Timeless(*service)
+				return testcluster.Timeless(service)
 			}
 			before := state()
 			s.Apply(manifests, "--server-side", "--field-manager=second")
@@ -119,11 +120,28 @@ func TestAnotherManagerOfTheSameManifestConflictsOnlyOnSelectors(t *testing.T) {
 func TestApplyingABudgetAgainChangesNothing(t *testing.T) {
 	s := withBerth(t)
 	budget := fixture.New(object.PodDisruptionBudget, "red", "app=w").Of("red")
-	s.apply(budget, release("red")[1])
-	s.becomes("pdb/red", "{.status.currentHealthy}", "1")
-	version := s.get("pdb/red", "{.metadata.resourceVersion}")
-	s.stays("pdb/red", "{.metadata.resourceVersion}", version)
+	read := func() (version, rest string) {
+		stored, err := cluster.Client.PolicyV1().PodDisruptionBudgets(s.Name).Get(t.Context(), "red", metav1.GetOptions{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		version = stored.ResourceVersion
+		return version, testcluster.Timeless(stored)
+	}
+	// managedFields are in the order of their seconds. This puts the status last, so that the next apply moves it.
 	s.apply(budget)
+	time.Sleep(time.Second)
+	s.apply(release("red")[1])
+	s.becomes("pdb/red", "{.status.currentHealthy} {.status.expectedPods}", "1 1")
+	time.Sleep(time.Second)
+
+	_, before := read()
+	s.apply(budget)
+	version, after := read()
+	if after != before {
+		t.Errorf("the same manifest changed the budget from\n%s to\n%s", before, after)
+	}
+	time.Sleep(time.Second)
 	s.apply(budget)
 	s.is("pdb/red", "{.metadata.resourceVersion}"+pin, version+"red")
 }
