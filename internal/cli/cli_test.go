@@ -32,7 +32,7 @@ func TestScripts(t *testing.T) {
 func fakeHelm() {
 	text, err := os.ReadFile(filepath.Clean(os.Args[3]))
 	if err == nil {
-		err = os.WriteFile("helm-args", fmt.Append(nil, os.Args[1:]), 0o600)
+		err = os.WriteFile("helm-args-"+filepath.Base(os.Args[2]), fmt.Append(nil, os.Args[1:]), 0o600)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "Error: chart not found")
