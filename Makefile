@@ -6,10 +6,14 @@ NEIGHBOUR_TOOLS := $(DEMO_TOOLS) helm3 tofu terraform-provider-kubernetes argocd
 DIST ?= dist
 DATABASES ?= $(CURDIR)/bin/tools/.conda/databases
 
+# Everything is built as a release is, so that the dependencies are compiled once.
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+export CGO_ENABLED := 0
+
 # The demo, the benchmark and the tests all run this one build of the server.
 export BERTH_WEBHOOK := $(CURDIR)/bin/webhook
 
-.PHONY: help demo sandbox test soak databases neighbours adoption lint bench images dist release e2e certmanager tools bin/webhook bin/demo
+.PHONY: help demo sandbox test race soak databases neighbours adoption lint bench benchtest images dist release e2e certmanager tools bin/webhook bin/demo
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -24,13 +28,18 @@ sandbox: bin/webhook bin/demo ## Keep that control plane up, with berth, to try 
 
 # One package at a time, since each starts a control plane. Its tests mostly wait, so four
 # run at once. Go's test cache cannot
-# see that the server or a tool changed, hence -count=1.
+# see that the server or a tool changed, hence -count=1. "make lint" does the vetting.
+INTEGRATION := go test -vet=off -tags integration -parallel 4 -count=1
 test: tools bin/webhook ## Run the unit tests, then the integration tests.
-	go test -race ./...
-	go test -tags integration -p 1 -parallel 4 -count=1 -timeout 30m ./test/integration/...
-	go test -tags integration -count=1 ./test/integration/twin -pins -seed 7
-	BERTH_KEEPER=1 go test -tags integration -count=1 ./test/integration/twin -seed 13
-	BERTH_KEEPER=1 go test -tags integration -count=1 ./test/integration/twin -pins -seed 19
+	go test -vet=off ./...
+	$(INTEGRATION) -p 1 -timeout 30m ./test/integration/...
+	$(INTEGRATION) ./test/integration/twin -run 'Twin$$' -pins -seed 7
+	BERTH_KEEPER=1 $(INTEGRATION) ./test/integration/twin -run 'Twin$$' -seed 13
+	BERTH_KEEPER=1 $(INTEGRATION) ./test/integration/twin -pins -seed 19
+
+# The race detector has every dependency compiled a second time.
+race: ## Run the unit tests under the race detector. Needs a C compiler.
+	CGO_ENABLED=1 go test -vet=off -race ./...
 
 SEED ?= 1
 HISTORIES ?= 200
@@ -61,6 +70,10 @@ lint: ## Lint all code, tests included.
 bench: bin/webhook ## Measure what berth costs a control plane. BENCH_FLAGS=-h lists the options.
 	@hack/tools.sh $(CLUSTER_TOOLS)
 	go run ./hack/bench $(BENCH_FLAGS)
+
+benchtest: bin/webhook ## Check that every section of the benchmark still works.
+	@hack/tools.sh $(CLUSTER_TOOLS)
+	$(INTEGRATION) ./test/integration/bench -every-section
 
 images: ## Build the images as archives, or push them to REGISTRY. Reads VERSION.
 	go run ./hack/images

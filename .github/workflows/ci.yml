@@ -23,9 +23,21 @@ jobs:
     - uses: mamba-org/setup-micromamba@v2
     - run: .ci/run
 
+  race:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+    - uses: actions/checkout@v5
+      with:
+        persist-credentials: false
+    - uses: actions/setup-go@v6
+      with:
+        go-version-file: go.mod
+    - run: make race
+
   release:
     if: github.ref_type == 'tag'
-    needs: check
+    needs: [check, race]
     runs-on: ubuntu-latest
     permissions:
       contents: write

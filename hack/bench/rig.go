@@ -25,6 +25,7 @@ type rig struct {
 }
 
 func newRig(ctx context.Context, s settings, out *table, options testcluster.Options) (*rig, error) {
+	options.Measured = true
 	cluster, err := testcluster.Start(ctx, options)
 	if err != nil {
 		return nil, err

@@ -30,6 +30,8 @@ type Options struct {
 	// Keeper has the API server serve MutatingAdmissionPolicy, and
 	// [Cluster.RegisterBerth] register the keeper with the webhooks.
 	Keeper bool
+	// Measured leaves the servers' garbage collectors as they are in a real cluster. Otherwise they spend memory to save time.
+	Measured bool
 	// APIServerArgs come after kube-apiserver's usual flags.
 	APIServerArgs []string
 }

@@ -15,7 +15,11 @@ func (c *Cluster) startTool(ctx context.Context, name string, args []string, rea
 	if err != nil {
 		return nil, err
 	}
-	p, err := StartProcess(exec.Command(path, args...), c.path(name+".log")) //nolint:noctx // Stop ends it.
+	cmd := exec.Command(path, args...) //nolint:noctx // Stop ends it.
+	if !c.options.Measured {
+		cmd.Env = append(cmd.Environ(), "GOGC=600", "GOMEMLIMIT=2GiB")
+	}
+	p, err := StartProcess(cmd, c.path(name+".log"))
 	if err != nil {
 		return nil, err
 	}

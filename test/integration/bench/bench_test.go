@@ -4,6 +4,8 @@
 package bench_test
 
 import (
+	"flag"
+	"maps"
 	"os/exec"
 	"regexp"
 	"testing"
@@ -11,17 +13,38 @@ import (
 	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
-// The benchmark checks each verdict that it times, so it fails on a wrong one.
-func TestEverySectionPrintsItsRows(t *testing.T) {
+var everySection = flag.Bool("every-section", false, "also run the sections that only measure")
+
+// run checks how many rows of the output match each pattern. The benchmark
+// checks each verdict that it times, so it fails on a wrong one.
+func run(t *testing.T, rows map[string]int, args ...string) {
 	program, err := testcluster.Build(t.Context(), "hack/bench", t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
-	out, err := exec.CommandContext(t.Context(), program, "-effort=0.05", "-sizes=5,20").CombinedOutput()
+	out, err := exec.CommandContext(t.Context(), program, append(args, "-effort=0.05", "-sizes=5,20")...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v:\n%s", err, out)
 	}
-	for row, want := range map[string]int{
+	for row, want := range rows {
+		if got := len(regexp.MustCompile(`(?m)^  `+row+`$`).FindAll(out, -1)); got != want {
+			t.Errorf("%d rows match %#q, want %d", got, row, want)
+		}
+	}
+	t.Logf("%s", out)
+}
+
+func TestTheSectionsPrintTheirRows(t *testing.T) {
+	// These are counts, which no busy machine excuses.
+	rows := map[string]int{
+		`Writes from its start .* 0 +0 +met`:         1,
+		`Requests for \d+ allowed writes +0 +0 +met`: 1,
+	}
+	if !*everySection {
+		run(t, rows, "-only=footprint,requests")
+		return
+	}
+	maps.Copy(rows, map[string]int{
 		`A whole rollout .* \d\.\d\d +1\.08 +(met|MISSED)`:                                                        2,
 		`  (kube-apiserver|etcd|kube-controller-manager|the simulated kubelet|berth)\D+[1-9][\d.]+ ms +[\d.]+ ms`: 2 * 5,
 		`\(the mean of 6 rounds; the ratio is within \d\.\d+ .*`:                                                  2,
@@ -30,13 +53,6 @@ func TestEverySectionPrintsItsRows(t *testing.T) {
 		`\w+, (labels of its own|the label pair).* 1\.20 +(met|MISSED)`:                                           4,
 		`(Start to ready|Slowest Event).* \d+\.\d\d s .* s +(met|MISSED)`:                                         2,
 		`\(?[Rr]esident memory.*`: 7,
-		// These are counts, which no busy machine excuses.
-		`Writes from its start .* 0 +0 +met`:         1,
-		`Requests for \d+ allowed writes +0 +0 +met`: 1,
-	} {
-		if got := len(regexp.MustCompile(`(?m)^  `+row+`$`).FindAll(out, -1)); got != want {
-			t.Errorf("%d rows match %#q, want %d", got, row, want)
-		}
-	}
-	t.Logf("%s", out)
+	})
+	run(t, rows)
 }
