@@ -43,8 +43,11 @@ func (c *Collection) list(w http.ResponseWriter, r *http.Request) {
 	from, _ := strconv.Atoi(query.Get("continue"))
 	limit, _ := strconv.Atoi(query.Get("limit"))
 	to, next := c.Len, ""
+	if query.Has("fieldSelector") { // berth asks whether a caller is a Pod, and none is.
+		to = 0
+	}
 	// A real API server ignores the limit when any version will do.
-	if limit > 0 && from+limit < c.Len && query.Get("resourceVersion") != "0" {
+	if limit > 0 && from+limit < to && query.Get("resourceVersion") != "0" {
 		to, next = from+limit, strconv.Itoa(from+limit)
 	}
 
