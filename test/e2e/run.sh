@@ -19,6 +19,7 @@ apps=berth-e2e
 step() { printf '\n== %s\n' "$*"; }
 pass() { echo "ok: $*"; }
 fail() { echo "FAIL: $*" >&2; exit 1; }
+kubectl() { command kubectl --request-timeout "${timeout}s" "$@"; }
 k() { kubectl --namespace "$apps" "$@"; }
 
 # eventually WHAT COMMAND... waits until the command succeeds.
@@ -128,7 +129,7 @@ test_strangers() {
   turned_away() { answer=$(k logs caller --container berth-wait 2>/dev/null) && [[ $answer == *"403 Forbidden"* ]]; }
   eventually "berth answers the pod with 403" turned_away
   [[ $(berth_log) == *'"turned a pod away"'*'"name":"caller"'* ]] || fail "berth has not logged the pod"
-  k delete pod caller --now >/dev/null
+  k delete pod caller --now --timeout "${timeout}s" >/dev/null
   reachable || fail "the API server no longer reaches berth"
   pass "${answer##*$'\n'}"
 }
@@ -211,7 +212,7 @@ finish() {
 }
 
 [[ -n ${KUBECONFIG:-} ]] || fail "set KUBECONFIG to the cluster to test on; the default one is not assumed"
-for tool in kubectl helm; do command -v "$tool" >/dev/null || fail "$tool is not on the PATH"; done
+for tool in kubectl helm; do type -P "$tool" >/dev/null || fail "$tool is not on the PATH"; done
 context=$(kubectl config current-context)
 echo "Testing on context $context at $(kubectl config view --minify -o 'jsonpath={.clusters[0].cluster.server}')"
 echo "in the new namespaces $system and $apps, with Helm $(helm version --short)."
