@@ -29,7 +29,7 @@ func (g *globals) namespace(live bool) (string, error) {
 	return name, err
 }
 
-func (g *globals) connect() (*kube.Client, error) {
+func (g *globals) newClient() (*kube.Client, error) {
 	config, err := g.kube.ToRESTConfig()
 	if err != nil {
 		return nil, err
@@ -63,7 +63,8 @@ func (g *globals) readCluster(cmd *cobra.Command, inv *inventory.Inventory, kind
 	if showProgress(cmd, ""); err != nil {
 		return err
 	}
-	g.tellPolicy(cmd, inv)
+	g.fitPolicy(inv)
+	g.settlePolicy(cmd)
 	return nil
 }
 
@@ -89,7 +90,7 @@ func (g *globals) liveCluster(cmd *cobra.Command) (*live.Cluster, string, error)
 	if err := cmp.Or(err, g.readPolicy(cmd)); err != nil {
 		return nil, "", err
 	}
-	g.tellPolicy(cmd, nil)
+	g.settlePolicy(cmd)
 	policy := g.policy.In(validate.ModeEnforce)
 	policy.Levels = nil
 	namespace, err := g.namespace(true)

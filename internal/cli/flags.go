@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -25,11 +26,13 @@ type globals struct {
 	policy validate.Policy
 	// install is read with the policy.
 	install live.Install
+	// connect returns the one client of a command.
+	connect func() (*kube.Client, error)
 }
 
 func newGlobals(root *cobra.Command) *globals {
 	g := &globals{kube: genericclioptions.NewConfigFlags(true), policy: validate.Policy{Mode: validate.ModeEnforce, Now: time.Now()}}
-	g.kube.CacheDir = nil
+	g.kube.CacheDir, g.connect = nil, sync.OnceValues(g.newClient)
 	flags := root.PersistentFlags()
 	g.kube.AddFlags(flags)
 	// kubectl's other flags work too, but would bury berth's own in the help.

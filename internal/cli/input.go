@@ -69,13 +69,7 @@ func (in *input) survey(cmd *cobra.Command) (*inventory.Inventory, *inventory.So
 		} else if len(namespaces) == 0 {
 			namespaces = []string{together.Namespace}
 		}
-		kinds := object.Kinds()
-		for _, kind := range in.bystanders {
-			if rule := map[bool]validate.Rule{true: validate.RuleAutoscaler, false: validate.RuleMonitor}[kind == object.Autoscaler]; in.policy.Levels[rule] != validate.Off {
-				kinds = append(kinds, kind)
-			}
-		}
-		if err := in.readCluster(cmd, inv, kinds, namespaces); err != nil {
+		if err := in.readCluster(cmd, inv, in.kinds(), namespaces); err != nil {
 			return nil, nil, err
 		}
 		if len(inv.Index.Namespaces()) == 0 && len(in.files) == 0 && !in.all {
@@ -84,6 +78,21 @@ func (in *input) survey(cmd *cobra.Command) (*inventory.Inventory, *inventory.So
 	}
 	inv.AddSources(read)
 	return inv, read, nil
+}
+
+// kinds returns those to read from a cluster.
+func (in *input) kinds() []*object.Kind {
+	kinds := object.Kinds()
+	for _, kind := range in.bystanders {
+		rule := validate.RuleMonitor
+		if kind == object.Autoscaler {
+			rule = validate.RuleAutoscaler
+		}
+		if in.policy.Levels[rule] != validate.Off {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
 }
 
 func (in *input) readFiles(cmd *cobra.Command, read *inventory.Sources) error {

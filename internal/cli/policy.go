@@ -47,19 +47,23 @@ func (g *globals) readPolicy(cmd *cobra.Command) error {
 	return nil
 }
 
-// tellPolicy says which policy holds for what has been read. A user who may not list webhooks can tell a berth
+// fitPolicy brings the policy together with what has been read. A user who may not list webhooks can tell a berth
 // that publishes none from no berth only by its traces.
-func (g *globals) tellPolicy(cmd *cobra.Command, inv *inventory.Inventory) {
-	p, published := &g.policy, g.install.Published
-	if inv != nil && published == nil && g.install.Webhook == live.Unknown {
+func (g *globals) fitPolicy(inv *inventory.Inventory) {
+	switch p := &g.policy; {
+	case g.install.Published != nil:
+		inv.Reach = g.install.Published.Reach
+	case g.install.Webhook == live.Unknown:
 		p.Absent = !slices.ContainsFunc(inv.Listed, func(item *inventory.Item) bool { return item.Listed != 0 })
 		for _, namespace := range inv.Namespaces {
 			p.Absent = p.Absent && namespace.Mode == ""
 		}
 	}
-	if inv != nil && published != nil {
-		inv.Reach = published.Reach
-	}
+}
+
+// settlePolicy has nothing narrowed where there is no berth, and says which policy then holds.
+func (g *globals) settlePolicy(cmd *cobra.Command) {
+	p, published := &g.policy, g.install.Published
 	whose := "no berth is installed"
 	if g.install.Webhook == live.Unknown {
 		whose += " that you may see"

@@ -128,7 +128,11 @@ func (f *follower) argoValues(j *job, s argoSource, r *rendering) error {
 		if !strings.HasPrefix(value, "{") {
 			value = strings.NewReplacer(`\,`, `\,`, ",", `\,`).Replace(value)
 		}
-		r.sets = append(r.sets, map[bool]string{false: "--set=", true: "--set-string="}[p.ForceString]+p.Name+"="+value)
+		flag := "--set="
+		if p.ForceString {
+			flag = "--set-string="
+		}
+		r.sets = append(r.sets, flag+p.Name+"="+value)
 	}
 	for _, p := range s.Helm.FileParameters {
 		var file rendering

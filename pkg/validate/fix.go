@@ -120,8 +120,11 @@ func (j *judge) confine(s *index.Entry) []Fix {
 		}
 		return selectOnly(j.key, s, kept, others)
 	case len(lacking) == 0 && (!stored || !j.narrowable(s)):
-		own := map[bool]string{true: ", and to its own pods"}[len(kept) == 0]
-		return []Fix{{fmt.Sprintf("add %s to its selector%s", label, own), []Step{{Select, s.Ref, label}}}}
+		text := fmt.Sprintf("add %s to its selector", label)
+		if len(kept) == 0 {
+			text += ", and to its own pods"
+		}
+		return []Fix{{text, []Step{{Select, s.Ref, label}}}}
 	}
 	var fixes []Fix
 	if stored && j.narrowable(s) && !slices.ContainsFunc(lacking, func(e *index.Entry) bool { return !e.Release.Known() || !e.Kind.Restarts() }) {

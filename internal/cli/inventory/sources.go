@@ -68,6 +68,13 @@ func (s *Sources) Add(ctx context.Context, loader *manifest.Loader, path string,
 			s.Files++
 		}
 	}
+	s.addBuilt(folder, path, owner)
+	return nil
+}
+
+// addBuilt takes in what a folder's kustomizations and deploy tools make, and the gaps in that. Several
+// kustomizations, or several clusters, are kept apart.
+func (s *Sources) addBuilt(folder *manifest.Folder, path string, owner release.Release) {
 	rootOf := func(dir string) string {
 		if len(folder.Builds) < 2 || dir == filepath.Clean(path) {
 			return ""
@@ -99,7 +106,6 @@ func (s *Sources) Add(ctx context.Context, loader *manifest.Loader, path string,
 			told[gap], s.Gaps = true, append(s.Gaps, gap)
 		}
 	}
-	return nil
 }
 
 // count reports whether a file was taken in.

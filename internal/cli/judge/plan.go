@@ -51,10 +51,13 @@ func (p Plan) Harms() bool {
 }
 
 type planner struct {
-	release release.Release
-	written map[object.Ref]*inventory.Item
-	live    *inventory.Inventory
-	// served has the Services that have pods now.
+	release   release.Release
+	policy    validate.Policy
+	manifests *inventory.Manifests
+	written   map[object.Ref]*inventory.Item
+	live      *inventory.Inventory
+	// before has each namespace's selectors as they are now, and served the Services that have pods now.
+	before map[string]map[object.Ref]selection
 	served map[object.Ref]bool
 	// rolled has the labels so far of each workload whose pods are replaced.
 	rolled  map[object.Ref]object.Labels
@@ -65,65 +68,71 @@ type planner struct {
 // engine says to each. It changes live.
 func PlanDeploy(r release.Release, m *inventory.Manifests, live *inventory.Inventory, policy validate.Policy) (Plan, error) {
 	p := planner{
-		release: r, live: live, written: map[object.Ref]*inventory.Item{},
+		release: r, policy: policy, manifests: m, live: live, written: map[object.Ref]*inventory.Item{}, before: map[string]map[object.Ref]selection{},
 		served: map[object.Ref]bool{}, rolled: map[object.Ref]object.Labels{}, deleted: map[object.Ref]bool{},
-	}
-	plan := Plan{Steps: []Step{}, Traffic: []Traffic{}, Findings: []Finding{}}
-	in := func(namespace string) validate.Policy {
-		its := policy.With(live.Settings(namespace))
-		if its.Absent && its.Mode == validate.ModeEnforce {
-			its.Mode = policy.Mode
-		}
-		return its
 	}
 	for _, item := range m.Items {
 		p.written[item.Ref] = item
 	}
-	before := map[string]map[object.Ref]selection{}
 	for _, namespace := range m.Namespaces() {
-		// What the controller has yet to do is not there.
-		before[namespace] = selections(p.atRest(namespace, policy.In(validate.ModeOff)), namespace, in(namespace))
-		live.Index.Read(namespace, func(v index.View) {
-			for ref := range before[namespace] {
-				s := v.Latest(ref).Selector
-				p.served[ref] = s != nil && v.Matching(*s).Any(func(e *index.Entry) bool { return e.Kind == object.Pod && !e.Transient })
-			}
-		})
+		p.notePresent(namespace)
 	}
-	sent := inHelmOrder(m.Items, p.event())
+	steps, err := p.send()
+	if err != nil {
+		return Plan{}, err
+	}
+	plan := Plan{Steps: steps, Traffic: []Traffic{}, Findings: []Finding{}}
+	if !plan.Refused() {
+		plan.Steps = append(plan.Steps, p.prune()...)
+		p.addOutcome(&plan)
+	}
+	return plan, nil
+}
+
+// in returns the policy of a namespace.
+func (p *planner) in(namespace string) validate.Policy {
+	its := p.policy.With(p.live.Settings(namespace))
+	if its.Absent && its.Mode == validate.ModeEnforce {
+		its.Mode = p.policy.Mode
+	}
+	return its
+}
+
+// notePresent leaves out what the controller has yet to do.
+func (p *planner) notePresent(namespace string) {
+	p.before[namespace] = selections(p.atRest(namespace, p.policy.In(validate.ModeOff)), namespace, p.in(namespace))
+	p.live.Index.Read(namespace, func(v index.View) {
+		for ref := range p.before[namespace] {
+			s := v.Latest(ref).Selector
+			p.served[ref] = s != nil && v.Matching(*s).Any(func(e *index.Entry) bool { return e.Kind == object.Pod && !e.Transient })
+		}
+	})
+}
+
+func (p *planner) send() ([]Step, error) {
+	steps, sent := []Step{}, inHelmOrder(p.manifests.Items, p.event())
 	for i, item := range sent {
-		its := in(item.Namespace)
+		its := p.in(item.Namespace)
 		step, err := p.play(item, its)
 		if err != nil {
-			return Plan{}, item.Manifest.Errorf("%w", err)
+			return nil, item.Manifest.Errorf("%w", err)
 		}
 		if waits := its.Mode != validate.ModeOff && !its.Wait.Disabled; waits && (step.Action == "create" || step.Rollout) {
 			p.checkWaits(&step, sent, i)
 		}
-		plan.Steps = append(plan.Steps, step)
+		steps = append(steps, step)
 	}
-	if plan.Refused() {
-		return plan, nil
-	}
-	for _, item := range live.Listed {
+	return steps, nil
+}
+
+func (p *planner) prune() (steps []Step) {
+	for _, item := range p.live.Listed {
 		if p.leaves(item.Ref) {
 			p.deleted[item.Ref] = true
-			plan.Steps = append(plan.Steps, Step{Namespace: item.Namespace, Kind: item.Kind.Name, Name: item.Name, Action: "delete"})
+			steps = append(steps, Step{Namespace: item.Namespace, Kind: item.Kind.Name, Name: item.Name, Action: "delete"})
 		}
 	}
-	for _, item := range slices.Concat(m.Items, m.Bystanders) {
-		item.Assign(r)
-	}
-	whole := inventory.New(policy.LabelKey)
-	whole.AddAll(m)
-	for _, namespace := range m.Namespaces() {
-		rest := p.atRest(namespace, in(namespace))
-		plan.Traffic = append(plan.Traffic, p.traffic(namespace, before[namespace], selections(rest, namespace, in(namespace)))...)
-		rest.Read(namespace, func(v index.View) {
-			plan.Findings = append(plan.Findings, p.findings(v, whole, before[namespace], namespace, in(namespace))...)
-		})
-	}
-	return plan, nil
+	return steps
 }
 
 // leaves reports whether the deploy deletes a live object: its tool made it for the release, and no manifest has it any more.

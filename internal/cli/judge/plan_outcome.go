@@ -146,3 +146,20 @@ func (p *planner) findings(v index.View, whole *inventory.Inventory, before map[
 	}
 	return all
 }
+
+// addOutcome adds what only shows once the deploy has run its course.
+func (p *planner) addOutcome(plan *Plan) {
+	for _, item := range slices.Concat(p.manifests.Items, p.manifests.Bystanders) {
+		item.Assign(p.release)
+	}
+	whole := inventory.New(p.policy.LabelKey)
+	whole.AddAll(p.manifests)
+	for _, namespace := range p.manifests.Namespaces() {
+		its, before := p.in(namespace), p.before[namespace]
+		rest := p.atRest(namespace, its)
+		plan.Traffic = append(plan.Traffic, p.traffic(namespace, before, selections(rest, namespace, its))...)
+		rest.Read(namespace, func(v index.View) {
+			plan.Findings = append(plan.Findings, p.findings(v, whole, before, namespace, its)...)
+		})
+	}
+}
