@@ -17,8 +17,8 @@ const mostNeighbours = 500
 var (
 	// common are the keys that the applications of one release, team or tier have alike.
 	common = regexp.MustCompile(`(^|/)(instance|release|heritage|managed-by|part-of|chart|version|env|environment|team|tier)$`)
-	// elected matches a demand for a label that pods give themselves.
-	elected = regexp.MustCompile(`(?i)^no .*(leader|master|primary|active|standby|role|ready)|role=(leader|master|primary|active)$`)
+	// office matches the words of a label that pods give themselves.
+	office = regexp.MustCompile(`(?i)leader|master|primary|active|standby|role|ready`)
 	// injectedPort matches the names that a service mesh adds to pods.
 	injectedPort = regexp.MustCompile(`envoy|istio|linkerd|dapr`)
 )
@@ -73,9 +73,9 @@ type difference struct {
 	has []string
 	// Of those demands, a slip is misspelt or under another key, and a part is contained in what they have or contains it.
 	slips, parts int
-	// other is the key of the last demand that is neither, and unset is true if they lack that key.
-	other string
-	unset bool
+	// other is the key of the last demand that is neither. unset is true if they lack that key, and elected if they may yet come to meet it.
+	other          string
+	unset, elected bool
 	// related is true if they meet a demand that tells one application from another.
 	related bool
 }
@@ -93,7 +93,7 @@ func (d difference) near(forOwn, keepsAway bool) bool {
 	case keepsAway && !d.unset && common.MatchString(d.other): // another release of the same application
 		return false
 	default:
-		return len(d.has) == 1 && d.related && !elected.MatchString(d.has[0])
+		return len(d.has) == 1 && d.related && !d.elected
 	}
 }
 
@@ -127,7 +127,7 @@ func compare(s object.Selector, labels object.Labels) (d difference) {
 		case is(contains):
 			d.parts++
 		default:
-			d.other, d.unset = want.Key, !set
+			d.other, d.unset, d.elected = want.Key, !set, elected(want, set)
 		}
 		if set {
 			has = want.Key + "=" + value + " for " + wanted
@@ -135,6 +135,17 @@ func compare(s object.Selector, labels object.Labels) (d difference) {
 		d.has = append(d.has, has)
 	}
 	return d
+}
+
+// elected guesses whether a demand is for a label that pods get in an election. set is true if they have its key already.
+func elected(want object.Expression, set bool) bool {
+	if !set {
+		return office.MatchString(want.String())
+	}
+	leads := func(value string) bool {
+		return slices.Contains([]string{"leader", "master", "primary", "active"}, strings.ToLower(value))
+	}
+	return strings.HasSuffix(strings.ToLower(want.Key), "role") && want.Operator == object.In && slices.ContainsFunc(want.Values, leads)
 }
 
 // slip reports whether one word is likely a misspelling of the other. Words that differ in a number are two names.
