@@ -28,6 +28,8 @@ type Ejection struct {
 	relabel bool
 	// unfinished are the workloads that an earlier run saved, and tied the objects that are still to do.
 	unfinished, tied []*object.Document
+	// wide holds the UIDs of the selectors that lacked berth's label when the plan was made.
+	wide []string
 	// left have berth's label from whoever sent them.
 	left []string
 	// crossings holds what each selector will reach that it does not now.
@@ -73,6 +75,8 @@ func (p *Ejection) gather(v index.View, inv *inventory.Inventory) {
 			p.tied = append(p.tied, item.Document)
 		case isLabelled(item.Document):
 			p.left = append(p.left, item.String())
+		case item.Kind.Narrowable():
+			p.wide = append(p.wide, item.UID)
 		}
 	}
 	// One that was saved and never deleted starts over, from its present state.

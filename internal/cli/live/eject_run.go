@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/berth-project/berth/internal/kube"
+	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/mutate"
 	"github.com/berth-project/berth/pkg/object"
 	"github.com/berth-project/berth/pkg/validate"
@@ -28,6 +30,9 @@ func (p *Ejection) Run(ctx context.Context, timeout time.Duration, say func(stri
 func (p *Ejection) run(ctx context.Context, timeout time.Duration, say func(string)) error {
 	if !p.Hindered() {
 		if err := p.silence(ctx, timeout, say); err != nil {
+			return err
+		}
+		if err := p.catchUp(ctx); err != nil {
 			return err
 		}
 	}
@@ -80,6 +85,28 @@ func (p *Ejection) silence(ctx context.Context, timeout time.Duration, say func(
 			return "", err
 		}
 	})
+}
+
+// catchUp adds the selectors that berth has narrowed between the plan and its silence. They go back to how
+// the plan found them, which harms nothing. Any other newcomer needs a new plan.
+func (p *Ejection) catchUp(ctx context.Context) error {
+	inv, err := p.cluster.Read(ctx, p.Namespace)
+	if err != nil {
+		return err
+	}
+	now := Ejection{Scope: p.Scope}
+	inv.Index.Read(p.Namespace, func(v index.View) { now.gather(v, inv) })
+	planned := slices.Concat(p.tied, p.unfinished)
+	for _, doc := range now.tied {
+		switch {
+		case slices.ContainsFunc(planned, func(known *object.Document) bool { return known.Ref == doc.Ref }):
+		case slices.Contains(p.wide, doc.UID):
+			p.tied = append(p.tied, doc)
+		default:
+			return fmt.Errorf("%s has been deployed since the plan was made", doc.Ref)
+		}
+	}
+	return nil
 }
 
 // widen takes three writes, and the annotation leads a second run to the ones that are left. The

@@ -8,11 +8,15 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/berth-project/berth/internal/cli/live"
+	"github.com/berth-project/berth/internal/kube"
 	"github.com/berth-project/berth/internal/testing/fixture"
 	"github.com/berth-project/berth/internal/testing/testcluster"
 	"github.com/berth-project/berth/pkg/object"
 	"github.com/berth-project/berth/pkg/release"
+	"github.com/berth-project/berth/pkg/validate"
 )
 
 // It takes berth out of the whole cluster, and so is not parallel.
@@ -192,5 +196,31 @@ func TestAReleaseIsAdoptedAndEjectedInEveryNamespace(t *testing.T) {
 		for i, ns := range namespaces {
 			same(t, "after "+step[0], []string{"everywhere " + step[1+i]}, states(t, ns))
 		}
+	}
+}
+
+func TestEjectCatchesUpWithWhatBerthDoesAfterThePlan(t *testing.T) {
+	t.Parallel()
+	const label = "{.spec.selector.instance}"
+	ns := cluster.NamespaceBeforeBerth(t)
+	run(t, ns, fixture.Service("red", "app=w"), fixture.Deployment("red", "app=w").Marked(object.Stamp, "red"))
+	client, err := kube.NewClient(cluster.Config)
+	check(t, err)
+	eject := func(meanwhile func()) error {
+		policy := validate.Policy{Mode: validate.ModeEnforce, LabelKey: object.DefaultLabelKey}
+		ns.SetMode("validate")
+		plan, err := live.PlanEjection(t.Context(), &live.Cluster{Client: client, Policy: policy}, live.Scope{Namespace: ns.Name}, false)
+		check(t, err)
+		ns.SetMode("enforce")
+		ns.Kubectl("wait", "service/red", "--for=jsonpath="+label+"=red").Must(t)
+		meanwhile()
+		return plan.Run(t.Context(), time.Minute, func(string) {})
+	}
+	check(t, eject(func() {}))
+	same(t, "the labels", "red \n", each(t, ns, "services", label))
+
+	err = eject(func() { run(t, ns, fixture.Service("late", "app=late")) })
+	if err == nil || !strings.Contains(err.Error(), `Service "late" has been deployed since the plan was made`) {
+		t.Errorf("with a Service that the plan lacks: %v", err)
 	}
 }
