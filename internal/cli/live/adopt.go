@@ -84,8 +84,12 @@ func (a *Adoption) add(v index.View, s *releaseSteps, e *index.Entry) {
 		hinder(why)
 		return
 	}
-	var workloads []step
 	label := object.Label{Key: v.LabelKey(), Value: e.Release.Value}
+	if other := holder(v, e, kept, label); other != nil {
+		hinder(fmt.Sprintf("%s of release %s has %s already, as after a rename; deploy this release under another name", other.Ref, other.Release, label))
+		return
+	}
+	var workloads []step
 	lacking := func(pods *index.Entry) bool { return !pods.Marked && !pods.Pods.Has(label) }
 	for _, root := range v.Roots(index.Among(kept), lacking) {
 		restart, why := a.restart(v, root)
@@ -118,6 +122,21 @@ func unfit(v index.View, e *index.Entry, state State, kept []*index.Entry) strin
 	default:
 		return ""
 	}
+}
+
+// holder returns what another release has that the label would bring together with a selector, or with its pods. It may be nil.
+func holder(v index.View, e *index.Entry, kept []*index.Entry, label object.Label) *index.Entry {
+	foreign := func(other *index.Entry) bool { return other.Release.Known() && other.Release.Value != e.Release.Value }
+	found := v.Roots(v.Matching(e.Selector.With(label)), func(pods *index.Entry) bool { return foreign(pods) && !e.Shares(pods.Release) })
+	for _, pods := range kept {
+		found = append(found, v.Selecting(pods.Pods.With(label)).Sorted(func(s *index.Entry) bool {
+			return foreign(s) && !s.Selector.Matches(pods.Pods) && !s.Shares(e.Release)
+		})...)
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	return found[0]
 }
 
 // stopped reports whether all that a selector keeps is scaled to zero.

@@ -90,3 +90,17 @@ func TestAdoptTakesAReleaseThatIsScaledToZero(t *testing.T) {
 	says(t, berth(ns, "adopt", "--yes"), 0, "no pods until its release is scaled up", "preview: isolated")
 	run(t, ns, fixture.Service("next", "app=w"), fixture.Deployment("next", "app=w"))
 }
+
+func TestAdoptLeavesANameThatIsTaken(t *testing.T) {
+	t.Parallel()
+	for holder, old := range map[string][]fixture.Object{
+		`Deployment "old"`: {fixture.Deployment("old", "app=w").Marked(object.Stamp, "red")},
+		`Service "old"`:    {fixture.Service("old", "tier=web").Marked(object.Narrow, "red"), fixture.Deployment("old", "tier=web").Marked(object.Stamp, "red")},
+	} {
+		ns := cluster.NamespaceBeforeBerth(t)
+		run(t, ns, append(old, fixture.Service("red", "app=w"), fixture.Deployment("red", "app=w,tier=web,rev=2"))...)
+		ns.SetMode("warn")
+		says(t, berth(ns, "adopt", "red", "--yes", "--allow-downtime"), 1, holder+" of release old has instance=red already")
+		same(t, "the labels", "old red\nred \n", each(t, ns, "deployments", "{.spec.template.metadata.labels.instance}"))
+	}
+}
