@@ -269,6 +269,8 @@ func TestRevisionIsTheAuthorsTemplate(t *testing.T) {
 		"spec: {replicas: 3}": true,
 		"spec: {template: {metadata: {labels: {instance: r, pod-template-hash: h}}}}":         true,
 		"spec: {template: {metadata: {annotations: {kubectl.kubernetes.io/restartedAt: x}}}}": true,
+		"spec: {template: {metadata: {annotations: {" + object.AdoptedAnnotation + ": x}}}}":  true,
+		"spec: {template: {metadata: {annotations: {adopt.berth.dev/restartedAt: x}}}}":       false, // Stored notes count it.
 		"spec: {template: {metadata: {annotations: {checksum: x}}}}":                          false,
 		"spec: {template: {metadata: {labels: {version: x}}}}":                                false,
 		"spec: {template: {spec: {initContainers: [{name: i}]}}}":                             false,

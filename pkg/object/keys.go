@@ -29,8 +29,8 @@ const (
 	// NotePrefix opens the key of each annotation that says that a revision has passed a target.
 	NotePrefix = "berth.dev/passed-"
 	// AdoptedAnnotation changes a pod template for "berth adopt", since only one that is changing is
-	// stamped. A chart may manage kubectl's annotation of this kind.
-	AdoptedAnnotation = "adopt.berth.dev/restartedAt"
+	// stamped. A chart may manage kubectl's annotation of this kind. Under berth.dev/ it makes no new revision for a wait.
+	AdoptedAnnotation = "berth.dev/adopted-at"
 	// EjectingAnnotation is on an object while "berth eject" takes the label out of its selector.
 	EjectingAnnotation = "berth.dev/ejecting"
 	// DigestAnnotation tells a new leader whether a Report is current, without its being read.

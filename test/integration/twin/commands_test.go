@@ -21,7 +21,7 @@ import (
 
 const (
 	// adoptedKey is the annotation by which "berth adopt" restarts a workload.
-	adoptedKey = "adopt.berth.dev/restartedAt"
+	adoptedKey = "berth.dev/adopted-at"
 
 	shareKey = "berth.dev/share-with"
 
