@@ -75,6 +75,8 @@ func AdmitTo(ix *index.Index, w object.Write, p validate.Policy, read Revisions)
 			w.Revisions = append(w.Revisions, template.Raw)
 		}
 	}
-	ix.Read(w.New.Namespace, admit)
+	if len(w.Revisions) > 0 {
+		ix.Read(w.New.Namespace, admit)
+	}
 	return verdict, err
 }

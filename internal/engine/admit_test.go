@@ -6,6 +6,7 @@ import (
 
 	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/internal/testing/fixture"
+	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/mutate"
 	"github.com/berth-project/berth/pkg/object"
 	"github.com/berth-project/berth/pkg/validate"
@@ -41,6 +42,30 @@ func TestARollbackGetsItsRevisionsStamp(t *testing.T) {
 		verdict, err := engine.AdmitTo(fixture.Index(failed, healthy, healthy.Pod("p")), w, enforcing, read)
 		if got := fmt.Sprint(verdict.Patched.Pods); err != nil || got != "[app=w]" {
 			t.Errorf("as a manifest: %t; the pods get %s, %v", manifest, got, err)
+		}
+	}
+}
+
+// After a restart the index may read an emptied ReplicaSet before its stopping pod, and then holds no entry for it.
+func TestARollbackFindsTheRevisionOfAStoppingPod(t *testing.T) {
+	old := fixture.Deployment("red", "app=w")
+	recreating := old.Image("app:2").Marked(object.Stamp, "red")
+	revision := fixture.New(object.ReplicaSet, old.Name+"-1", "app=w,pod-template-hash=1").OwnedBy(old)
+	pod := revision.Pod("p").Set("metadata.deletionTimestamp", "2026-01-01T00:00:00Z")
+	revision = revision.Set("spec.replicas", 0).Set("status.replicas", 0)
+	read := func(_ string, r mutate.Revision) []byte {
+		if r.Name != revision.Name {
+			return nil
+		}
+		return revision.JSON
+	}
+	for order, ix := range map[string]*index.Index{
+		"first": fixture.Index(pod, revision, recreating),
+		"last":  fixture.Index(recreating, revision, pod),
+	} {
+		verdict, err := engine.AdmitTo(ix, object.Write{New: old.Doc(), Stored: recreating.Doc()}, enforcing, read)
+		if got := fmt.Sprint(verdict.Patched.Pods); err != nil || got != "[app=w]" {
+			t.Errorf("with the pod read %s, the template gets %s, %v", order, got, err)
 		}
 	}
 }

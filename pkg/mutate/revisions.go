@@ -37,7 +37,7 @@ func revisions(v index.View, doc, stored *object.Document) []Revision {
 	var children []*index.Entry
 	mixed, serving := !stamped && stored.Moving, false
 	for e := range v.Kept(*stored.Selector, stored.Claimed.Value, "") { // Pods that are stopping, too.
-		if e.Owner != nil && v.Root(e).UID == stored.UID {
+		if madeBy(v, e, stored.Object) {
 			value, _ := e.Pods.Get(key)
 			ready := e.Ready && e.Active()
 			children, mixed, serving = append(children, e), mixed || value != stamp, serving || ready
@@ -59,6 +59,15 @@ func revisions(v index.View, doc, stored *object.Document) []Revision {
 		return nil
 	}
 	return found
+}
+
+// madeBy also goes by the name of a Pod's ReplicaSet. The index has no entry for an emptied one that it read before its last Pod.
+func madeBy(v index.View, e *index.Entry, workload *object.Object) bool {
+	hash, _ := e.Pods.Get(object.DeploymentHash)
+	if workload.Kind == object.Rollout {
+		hash, _ = e.Pods.Get(object.RolloutHash)
+	}
+	return e.Owner != nil && (v.Root(e).UID == workload.UID || e.Owner.Name == workload.Name+"-"+hash)
 }
 
 func orphans(v index.View, doc *object.Document) []*index.Entry {

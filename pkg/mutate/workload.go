@@ -73,7 +73,7 @@ func (w workload) planStamp() (p plan, running bool) {
 // With any other, a rollback would replace the healthy pods that it is meant to keep.
 func (w workload) revisionsStamp() (value string, found bool) {
 	for _, template := range w.Revisions {
-		if !w.Departs(template, w.key, object.DeploymentHash, object.RolloutHash) {
+		if w.GoesBackTo(template, w.key) {
 			return gjson.Get(template, "metadata.labels."+gjson.Escape(w.key)).Str, true
 		}
 	}

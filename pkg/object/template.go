@@ -83,12 +83,15 @@ func (l List) SameOthers(m List) bool {
 	})
 }
 
+func isOwnContainer(c corev1.Container) bool { return c.Name == wait.ContainerName }
+func isOwnVolume(v corev1.Volume) bool       { return v.Name == wait.VolumeName }
+
 // SameAs reports whether two templates are equal apart from what berth adds.
 func (t *Template) SameAs(u *Template, labelKey string) bool {
 	strip := func(pod *corev1.PodTemplateSpec) {
 		pod.Annotations = nil
-		pod.Spec.InitContainers = slices.DeleteFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == wait.ContainerName })
-		pod.Spec.Volumes = slices.DeleteFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == wait.VolumeName })
+		pod.Spec.InitContainers = slices.DeleteFunc(pod.Spec.InitContainers, isOwnContainer)
+		pod.Spec.Volumes = slices.DeleteFunc(pod.Spec.Volumes, isOwnVolume)
 	}
 	return maps.Equal(t.WithCopies(nil), u.WithCopies(nil)) && !differApartFrom(t.Doc.TemplateJSON(), u.Doc.TemplateJSON(), strip, labelKey)
 }

@@ -1,5 +1,11 @@
 package object
 
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
 // Stage is how much of admission a call stands for. The API server asks twice, because other
 // webhooks may change the object in between.
 type Stage uint8
@@ -58,4 +64,20 @@ func (w Write) Departs(template string, ignoredLabels ...string) bool {
 		return Applying(w.New.TemplateJSON(), template, ignoredLabels...)
 	}
 	return Differ(w.New.TemplateJSON(), template, ignoredLabels...)
+}
+
+// GoesBackTo reports whether the write's pod template is that of a revision, apart from berth's label. Of berth's container
+// and volume it counts only that they are there: new ones have yet to get the API server's defaults.
+func (w Write) GoesBackTo(revision, labelKey string) bool {
+	ignored := []string{labelKey, DeploymentHash, RolloutHash}
+	if w.Manifest {
+		return !w.Departs(revision, ignored...)
+	}
+	blank := func(pod *corev1.PodTemplateSpec) {
+		if i := slices.IndexFunc(pod.Spec.InitContainers, isOwnContainer); i >= 0 {
+			pod.Spec.InitContainers[i] = corev1.Container{}
+		}
+		pod.Spec.Volumes = slices.DeleteFunc(pod.Spec.Volumes, isOwnVolume)
+	}
+	return !differApartFrom(w.New.TemplateJSON(), revision, blank, ignored...)
 }
