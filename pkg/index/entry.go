@@ -80,7 +80,7 @@ func (ns *namespace) resolve(e *Entry) Standing {
 	if e.Owner == nil {
 		s.Release = ns.names.join(e.Claimed, e.Source, e.Also)
 		// An orphan's label is from its workload's template, whose release may since have been renamed.
-		s.Marked = s.Marked || stamped && e.Orphan()
+		s.Marked = s.Marked || stamped && e.Kind == object.Pod && e.Orphan()
 		return s
 	}
 	s.Marked, s.doomed = ns.releases[stamp] > 0, ns.gone.Has(e.Owner.UID)

@@ -78,22 +78,18 @@ func (v View) Adopts(o *object.Object, written object.Selector, label object.Lab
 	if o.Kind.Adopts == nil {
 		return false
 	}
-	values := []string{o.Claimed.Value, ""}
-	// A StatefulSet cannot make a pod whose name is taken, whatever its release was called then.
-	if first := v.Get(object.Pod, o.Name+"-0"); first != nil && o.Kind == object.StatefulSet {
-		values = append(values, first.Release.Value)
+	takes := func(e *Entry) bool {
+		orphan := e.Kind == o.Kind.Adopts && e.Owner == nil && !e.Transient
+		fits := o.Kind != object.StatefulSet || isOrdinalOf(e.Name, o.Name)
+		return orphan && fits && !e.Pods.Has(label)
 	}
-	for _, value := range slices.Compact(values) {
-		for e := range v.MatchingIn(written, value) {
-			orphan := e.Kind == o.Kind.Adopts && e.Owner == nil && !e.Transient
-			fits := o.Kind != object.StatefulSet || isOrdinalOf(e.Name, o.Name)
-			if orphan && fits && !e.Pods.Has(label) {
-				return true
-			}
-		}
-	}
-	return false
+	// What a workload of this name has made is its own, whatever its release was called then.
+	namesake := func(e *Entry) bool { return v.sees(e) && written.Matches(e.Pods) && takes(e) }
+	return slices.ContainsFunc(v.ns.orphans.get(o.Name), namesake) || v.MatchingIn(written, o.Claimed.Value).Any(takes) || v.MatchingIn(written, "").Any(takes)
 }
+
+// makerName returns the name of the workload that made a ReplicaSet or, with no ReplicaSet between, a Pod.
+func makerName(e *Entry) string { return e.Name[:max(strings.LastIndex(e.Name, "-"), 0)] }
 
 func isOrdinalOf(pod, statefulSet string) bool {
 	ordinal, ok := strings.CutPrefix(pod, statefulSet+"-")

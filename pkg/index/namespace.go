@@ -54,6 +54,7 @@ type namespace struct {
 	moved     postings[string]       // entries marked with another value than their release's
 	referring postings[string]       // workloads that have no template, by release
 	leaving   postings[string]       // Pods on their way out, by release
+	orphans   postings[string]       // by the name of the workload that made them
 
 	byUID    map[string]*Entry // stored workloads
 	children postings[string]  // controlled entries, by their owner's UID
@@ -70,7 +71,7 @@ func newNamespace(ix *Index) *namespace {
 	return &namespace{
 		index: ix, labelKey: ix.labelKey,
 		slots: map[key]slot{}, pending: map[key][]*Entry{}, siblings: map[uint64]*Entry{},
-		pods: postings[object.Label]{}, podsOf: postings[string]{}, moved: postings[string]{}, leaving: postings[string]{},
+		pods: postings[object.Label]{}, podsOf: postings[string]{}, moved: postings[string]{}, leaving: postings[string]{}, orphans: postings[string]{},
 		selectors: newSelectorIndex(), narrowed: newSelectorIndex(),
 		byUID: map[string]*Entry{}, children: postings[string]{}, gone: sets.Set[string]{},
 		releases: map[string]int{}, hinted: postings[string]{}, wide: postings[string]{}, stamped: postings[string]{}, podless: sets.Set[*Entry]{}, referring: postings[string]{}, departed: map[heirloom]Predecessor{},
@@ -203,6 +204,9 @@ func (ns *namespace) post(e *Entry, present bool) {
 				}
 			}
 			ns.podsOf.set(e.Release.Value, e, present)
+		}
+		if e.Orphan() {
+			ns.orphans.set(makerName(e), e, present)
 		}
 		if !e.HasPods && e.Kind.Role == object.RoleWorkload {
 			ns.referring.set(e.Release.Value, e, present)

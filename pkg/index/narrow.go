@@ -173,6 +173,7 @@ func (n narrower) tighten(s survey) Narrowing {
 		return Narrowing{Why: PodsLack}
 	case !n.atRest(object.Label{Key: n.key, Value: s.value}):
 		return Narrowing{Why: NotAtRest}
+	case !s.sure:
 	case s.serving, s.wanted && !n.view.Matching(n.written).Any(serves), s.own && !s.wanted && n.Adopting:
 		return Narrowing{Value: s.value}
 	}
@@ -188,7 +189,7 @@ func (n narrower) keep(s survey) Narrowing {
 	case s.own:
 	case n.restsOnAGuess():
 		return Narrowing{Why: OnlyGuessed}
-	case !Entries(n.foreign).Any(nil) && n.view.Matching(n.written).Any(func(e *Entry) bool { return !e.Orphan() }):
+	case !Entries(n.foreign).Any(nil) && n.view.Matching(n.written).Any(func(e *Entry) bool { return !n.view.Root(e).Orphan() }):
 		return Narrowing{Why: PodsLack}
 	}
 	return Narrowing{Value: s.value}

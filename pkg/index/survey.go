@@ -14,7 +14,9 @@ type survey struct {
 	value string
 	// own: it reaches a labelled pod or template. wanted: one that is not scaled to zero. serving: an endpoint.
 	own, wanted, serving bool
-	// lacks: a pod or template lacks the label. orphanLacks: a Pod does that is between two controllers, and
+	// sure: one of those is no orphan, which may be anybody's.
+	sure bool
+	// lacks: a pod or template lacks the label. orphanLacks: one does that is between two controllers, and
 	// names no release meanwhile. leaving: one does that is still stopping.
 	lacks, orphanLacks, leaving bool
 }
@@ -23,12 +25,14 @@ func (n narrower) survey() (s survey) {
 	all := slices.Collect(iter.Seq[*Entry](n.view.Kept(n.written, n.release.Value, n.mark)))
 	s.value = n.value(slices.DeleteFunc(slices.Clone(all), func(e *Entry) bool { return !e.Active() }))
 	for _, e := range all {
+		orphan := n.view.Root(e).Orphan()
 		switch labelled := e.Pods.Has(object.Label{Key: n.key, Value: s.value}); {
 		case !e.Active():
 			s.leaving = s.leaving || !labelled
 		case labelled:
 			s.own, s.wanted, s.serving = true, s.wanted || !e.Stopped, s.serving || e.Serves(n.object)
-		case e.Orphan() && !e.Release.Known():
+			s.sure = s.sure || !orphan
+		case orphan && !e.Release.Known():
 			s.orphanLacks = true
 		default:
 			s.lacks = true

@@ -21,6 +21,7 @@ func TestNarrowingTable(t *testing.T) {
 	budget := fixture.New(object.PodDisruptionBudget, "red", "").Of("red")
 	moved := old.Marked(object.Stamp, "old")
 	orphan := fixture.New(object.Pod, "db-0", "app=w,controller-revision-hash=1")
+	revision := fixture.New(object.ReplicaSet, "web-1", "app=w,pod-template-hash=1")
 	stopping := old.Pod("old").Set("metadata.deletionTimestamp", "2026-01-01T00:00:00Z")
 	guessed := fixture.New(object.Service, "red", "app=w").Labelled("app.kubernetes.io/instance=red")
 	bundled := fixture.New(object.Deployment, "manager", "app=w").Labelled("app.kubernetes.io/instance=manager").Marked(object.Stamp, "manager")
@@ -80,6 +81,8 @@ func TestNarrowingTable(t *testing.T) {
 		"the same, on create":         {write: service, among: append(running(red), stopping), want: wide},
 		"an orphan":                   {write: service, stored: service, among: append(running(red), orphan), want: wide},
 		"an orphan, once narrowed":    {write: service, stored: narrowed, among: objects{orphan}, want: narrow},
+		"only labelled orphans":       {write: service, stored: service, among: objects{orphan.Labelled("instance=red").Ready(true)}, want: wide},
+		"an orphaned ReplicaSet":      {write: service, stored: narrowed, among: objects{revision, revision.Pod("p")}, want: narrow},
 		"a paused rollout":            {write: service, stored: service, among: running(red.Set("spec.paused", true)), want: wide},
 		"the same, pinned":            {write: service, stored: service, among: running(old.Marked(object.Stamp|object.Pin, "red").Set("spec.paused", true)), want: narrow},
 		"no pod to lose":              {write: service, stored: service, among: objects{red}, want: narrow},

@@ -121,10 +121,10 @@ func (o *Object) NarrowedWith() string {
 	return ""
 }
 
-// Orphan reports whether o is a Pod that a workload made and has let go of, as in "kubectl delete
+// Orphan reports whether o is a Pod or ReplicaSet that a workload made and has let go of, as in "kubectl delete
 // --cascade=orphan" and in a restore.
 func (o *Object) Orphan() bool {
-	if o.Kind != Pod || o.Owner != nil {
+	if o.Kind != Pod && o.Kind != ReplicaSet || o.Owner != nil {
 		return false
 	}
 	_, ofDeployment := o.Pods.Get(DeploymentHash)
