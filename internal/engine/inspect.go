@@ -21,6 +21,8 @@ type Selector struct {
 	// Unhurried is true if only the absence of its own pods calls for the change. They may be on
 	// their way: Helm sends Services first.
 	Unhurried bool
+	// Held is true if it stays narrowed only because it would reach another release.
+	Held bool
 	// Unlabelled are its own Pods that are to get the label, since widening to them would cross, or they are about to go.
 	Unlabelled []object.Ref
 }
@@ -38,13 +40,13 @@ func Inspect(v index.View, ref object.Ref, p validate.Policy) *Selector {
 	}
 	n := v.Prospect(e, p.Mode == validate.ModeEnforce)
 	kept := v.Kept(e.Written(v.LabelKey()), e.Release.Value, s.Have)
-	switch s.Want = n.Value; {
+	switch s.Want, s.Held = n.Value, n.Held != nil; {
 	case s.Have == "":
 	case s.Want != s.Have:
 		s.Unhurried = !kept.Any((*index.Entry).Active)
 	default:
 		for pod := range kept {
-			if due := n.Held != nil || !pod.Active(); due && canLabel(v, pod, e.Release) {
+			if due := s.Held || !pod.Active(); due && canLabel(v, pod, e.Release) {
 				s.Unlabelled = append(s.Unlabelled, pod.Ref)
 			}
 		}

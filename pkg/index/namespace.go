@@ -123,6 +123,9 @@ func (ns *namespace) remove(k key) {
 	if s, ok := ns.slots[k]; ok {
 		ns.remember(s.entry)
 		ns.store(k, nil, 0)
+		if e := s.entry; e != nil && e.Owner == nil && e.HasPods { // A selector may have stayed narrowed for its sake.
+			ns.announceNarrowed(e.Pods)
+		}
 		delete(ns.slots, k)
 		ns.index.sizes[k.kind].Add(-1)
 	}
@@ -258,11 +261,19 @@ func (ns *namespace) announce(e *Entry) {
 	for s := range ns.view().Podless(e.Pods) {
 		(*listener)(s.Ref)
 	}
-	if e.Pods.Has(object.Label{Key: ns.labelKey, Value: e.Release.Value}) {
+	if !e.Pods.Has(object.Label{Key: ns.labelKey, Value: e.Release.Value}) {
+		ns.announceNarrowed(e.Pods)
+	}
+}
+
+// announceNarrowed tells the listener of the narrowed selectors that, as written, match these labels.
+func (ns *namespace) announceNarrowed(labels object.Labels) {
+	listener := ns.index.listener.Load()
+	if listener == nil {
 		return
 	}
-	for s := range ns.narrowed.candidates(e.Pods) {
-		if s.Written(ns.labelKey).Matches(e.Pods) {
+	for s := range ns.narrowed.candidates(labels) {
+		if s.Written(ns.labelKey).Matches(labels) {
 			(*listener)(s.Ref)
 		}
 	}

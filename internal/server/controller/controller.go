@@ -60,6 +60,7 @@ type term struct {
 	*Controller
 	queue   workqueue.TypedDelayingInterface[object.Ref]
 	retries workqueue.TypedRateLimiter[object.Ref]
+	began   time.Time
 
 	mu sync.Mutex
 	// memos has an entry only for an object with something to remember.
@@ -77,6 +78,7 @@ func (c *Controller) PolicyChanged(namespace string) {
 func (c *Controller) Run(ctx context.Context) {
 	t := &term{
 		Controller: c,
+		began:      time.Now(),
 		queue:      workqueue.NewTypedDelayingQueue[object.Ref](),
 		retries:    workqueue.NewTypedItemExponentialFailureRateLimiter[object.Ref](firstRetry, lastRetry),
 		memos:      map[object.Ref]memo{},

@@ -210,6 +210,35 @@ func TestAServiceGetsTimeForItsPodsToArrive(t *testing.T) {
 	}
 }
 
+func TestASelectorIsNotWidenedWhileAnotherReleaseIsReplaced(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := start(t, service, narrowed, red, fixture.New(object.Deployment, "standby", "app=w"), blue)
+		before := r.after(2 * noPodsGrace) // A new leader waits anyway.
+		r.Index.Delete(blue.Doc().Ref, blue.UID())
+		r.expect(t, noPodsGrace-time.Millisecond, before...)
+		r.Index.Put(blue.Doc().Object)
+		if got := r.after(time.Second); slices.Contains(got, "touch") {
+			t.Fatalf("after the replacement: %q", got)
+		}
+		r.Index.Delete(blue.Doc().Ref, blue.UID())
+		if got := r.after(noPodsGrace); !slices.Contains(got, "Widened") {
+			t.Errorf("after the deletion: %q", got)
+		}
+	})
+}
+
+func TestANewLeaderAllowsForAReplacementThatIsHalfDone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := start(t, service, narrowed, red, fixture.New(object.Deployment, "standby", "app=w"))
+		if got := r.after(noPodsGrace - time.Millisecond); slices.Contains(got, "touch") {
+			t.Fatalf("at first: %q", got)
+		}
+		if got := r.after(time.Second); !slices.Contains(got, "Widened") {
+			t.Errorf("in the end: %q", got)
+		}
+	})
+}
+
 func TestItsOwnPodsAreLabelledWhereWideningWouldCross(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := start(t, nothing, narrowed, old, old.Pod("a"), old.Pod("b"), blue)

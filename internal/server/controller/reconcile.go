@@ -25,6 +25,8 @@ type memo struct {
 	// patchAfter is set while a patch is put off: it is in no hurry, or patches fail or change nothing.
 	patchAfter time.Time
 	unhurried  bool
+	// held is true if another release kept it narrowed. When that is gone, it may only be being replaced.
+	held bool
 }
 
 func (t *term) reconcile(ctx context.Context, ref object.Ref) error {
@@ -80,16 +82,18 @@ func (t *term) inspect(ctx context.Context, ref object.Ref) (found *engine.Selec
 // the object's pods bring it back.
 func (t *term) adjust(ctx context.Context, s *engine.Selector, m *memo) (changed bool, err error) {
 	if s.Want == s.Have {
-		m.patchAfter, m.unhurried = time.Time{}, false
+		m.patchAfter, m.unhurried, m.held = time.Time{}, false, s.Held
 		return false, nil
 	}
+	mayHaveBeenHeld := s.Want == "" && time.Since(t.began) < noPodsGrace // A new leader cannot know.
+	unhurried := s.Unhurried || m.held || mayHaveBeenHeld
 	switch {
-	case s.Unhurried && !m.unhurried:
+	case unhurried && !m.unhurried:
 		m.patchAfter = time.Now().Add(noPodsGrace)
-	case m.unhurried && !s.Unhurried:
+	case m.unhurried && !unhurried:
 		m.patchAfter = time.Time{}
 	}
-	m.unhurried = s.Unhurried
+	m.unhurried = unhurried
 	if wait := time.Until(m.patchAfter); wait > 0 {
 		t.queue.AddAfter(s.Ref, wait)
 		return false, nil
@@ -164,7 +168,7 @@ func (t *term) remember(ref object.Ref, m memo) {
 			}
 		}
 	}
-	if len(m.collisions) == 0 && len(m.due) == 0 && m.patchAfter.IsZero() {
+	if len(m.collisions) == 0 && len(m.due) == 0 && m.patchAfter.IsZero() && !m.held {
 		delete(t.memos, ref)
 		return
 	}
