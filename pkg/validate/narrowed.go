@@ -27,14 +27,19 @@ func staysNarrowed(s *subject) []fault {
 		"select the pods of %s (release %s).", e.Ref, e.Release, s.view.LabelKey(), e.Mark, n.Held.Ref, n.Held.Release))
 }
 
-// noPods finds a narrowed Service whose own pods are down, and that as written would be served. Of writes, only a dry run is told.
+// noPods finds a narrowed Service whose own pods are down, and that as written would be served. Of writes,
+// only a dry run is told, and one that changes the selector.
 func noPods(s *subject) []fault {
 	e, v := s.entry, s.view
 	serves := func(pod *index.Entry) bool { return pod.Serves(&e.Object) }
-	if e.Kind != object.Service || !e.Added.Has(object.Narrow) || s.on == onWrite && !s.write.DryRun || v.Matching(*e.Selector).Any(serves) {
+	if e.Kind != object.Service || !e.Added.Has(object.Narrow) {
 		return nil
 	}
-	written := e.Written(v.LabelKey())
+	written, was := e.Written(v.LabelKey()), s.write.Was()
+	rewritten := was != nil && was.Selector != nil && !was.Written(v.LabelKey()).Equal(written)
+	if s.on == onWrite && !s.write.DryRun && !rewritten || v.Matching(*e.Selector).Any(serves) {
+		return nil
+	}
 	if _, stays := s.narrowing(); !stays || !v.Matching(written).Any(serves) {
 		return nil
 	}
