@@ -7,6 +7,7 @@ import (
 
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/object"
+	"github.com/berth-project/berth/pkg/release"
 )
 
 // collision is a selecting object together with another release that it
@@ -106,10 +107,15 @@ func (j *judge) faults(collisions []collision) []fault {
 // label value belong together, so that a release can be renamed one object at a time, unless the
 // write is an intruder's.
 func (j *judge) crosses(selector, pods *index.Entry, intrudes bool) bool {
-	if selector.Release.Value == pods.Release.Value || selector.Shares(pods.Release) {
+	if selector.Release.Value == pods.Release.Value || selector.Shares(pods.Release) || joins(selector, pods) || joins(pods, selector) {
 		return false
 	}
 	return intrudes || !selector.Akin(pods, j.key)
+}
+
+// joins reports whether a is Helm's and in b's application. The index makes one release of the two only once a is stored.
+func joins(a, b *index.Entry) bool {
+	return a.Source == release.FromHelm && b.Release.Known() && a.Also == b.Release.Value
 }
 
 // intrudes reports whether writing e brings it together with other for the first time, where one
@@ -121,6 +127,14 @@ func intrudes(e *index.Entry, stored *object.Object, other *index.Entry, matched
 	renaming := stored.Claimed.Value != e.Claimed.Value
 	oneIsFresh := e.Mark == e.Release.Value || e.Mark == other.Release.Value
 	return !matched && !renaming && oneIsFresh
+}
+
+// sharesAValue reports whether a narrowed selector has pods of its own release beside those of another. A
+// rename moves them together, so these are two releases that have come by one label value.
+func sharesAValue(v index.View, selector, pods *index.Entry) bool {
+	lasts := func(e *index.Entry) bool { return !e.Transient }
+	return selector.Added.Has(object.Narrow) && selector.Release != pods.Release && lasts(pods) &&
+		v.MatchingIn(*selector.Selector, selector.Release.Value).Any(lasts)
 }
 
 // group is what pods belong to. Each makes one collision.
@@ -158,7 +172,8 @@ func (j *judge) selectorSide(v index.View, stored *object.Object, groupOf func(*
 	reached := map[group]*index.Entry{}
 	for pods := range matching {
 		matched := stored != nil && stored.Selector != nil && stored.Selector.Matches(pods.Pods)
-		if ruleOf(e, pods) != j.rule || !j.crosses(e, pods, intrudes(e, stored, pods, matched)) || v.Root(pods).Ref == e.Ref {
+		apart := intrudes(e, stored, pods, matched) || matched && sharesAValue(v, e, pods)
+		if ruleOf(e, pods) != j.rule || !j.crosses(e, pods, apart) || v.Root(pods).Ref == e.Ref {
 			continue
 		}
 		if g := groupOf(pods); reached[g] == nil || plainer(pods, reached[g]) {

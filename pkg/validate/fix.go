@@ -16,8 +16,11 @@ func (j *judge) fixes(c collision) []Fix {
 	switch {
 	case j.rule == RuleUnowned:
 		return j.giveRelease(s, root)
+	case s.Akin(c.pods, j.key) && j.isStored(j.entry): // Under another name it would keep its label.
+		own := j.view.Roots(j.view.MatchingIn(*s.Selector, s.Release.Value), nil)
+		return slices.Concat(selectOnly(j.key, s, own, []*index.Entry{root}), shareWith("annotate "+s.String(), s, c.pods))
 	case s.Akin(c.pods, j.key):
-		return []Fix{{Steps: []Step{{Do: Rename, On: j.entry.Ref}}, Text: fmt.Sprintf("choose another release name: a release that was renamed keeps its label %s=%s, so that name is taken", j.key, s.Mark)}}
+		return []Fix{{Steps: []Step{{Do: Rename, On: j.entry.Ref}}, Text: "choose another release name"}}
 	case s.Owner == nil && root.Owner == nil && j.mayBeItsOwn(s, c.pods):
 		return []Fix{annotate(fmt.Sprintf("if %s is part of release %s, annotate it", root.Ref, s.Release), root, release.Annotation, s.Release.Value)}
 	}
@@ -148,6 +151,9 @@ func labelThenSelect(s *index.Entry, workloads []*index.Entry, label object.Labe
 // selectOnly names a label that all of the right pods have and none of the wrong ones, if there is
 // one that an upgrade would not change. berth's own will come to be on all of them.
 func selectOnly(key string, s *index.Entry, right, wrong []*index.Entry) []Fix {
+	if len(right) == 0 {
+		return nil
+	}
 	var best object.Label
 	for _, label := range right[0].Pods {
 		has := func(e *index.Entry) bool { return e.Pods.Has(label) }

@@ -31,8 +31,12 @@ func (j *judge) cause(c collision) string {
 	if c.selector.Selector.Empty() {
 		selector = "empty selector"
 	}
-	return fmt.Sprintf("%s (%s) %s %s (%s): its %s matches %s.",
+	cause := fmt.Sprintf("%s (%s) %s %s (%s): its %s matches %s.",
 		c.selector.Ref, whose(c.selector.Release), verb, podsOf(pods), whose(c.pods.Release), selector, them)
+	if j.rule != RuleUnowned && c.selector.Akin(c.pods, j.key) {
+		cause += fmt.Sprintf(" A release that was renamed keeps its label %s=%s, so that name is taken.", j.key, c.selector.Mark)
+	}
+	return cause
 }
 
 func podsOf(e *index.Entry) string {

@@ -100,11 +100,12 @@ func TestRules(t *testing.T) {
 		"a wrong label, as it was":    {write: red.Pods("app=w,instance=7").Image("app:2"), stored: red.Pods("app=w,instance=7"), want: "warn label >red"},
 		"a label that passes for red": {write: hook.Pods("app=w,instance=red"), among: objects{narrowed}, want: "enforce label >hook; enforce service red>hook"},
 
-		"a move, workload first":     {write: renamed, stored: renamed.Of("red"), among: objects{narrowed, renamed.Pod("p")}},
-		"a move, Service first":      {write: narrowed.Of("new"), stored: narrowed, among: objects{renamed.Of("red")}},
-		"a move of unmarked objects": {write: red.Of("new"), stored: red, among: objects{service, red.Pod("p")}, want: "warn service red>red"},
-		"a moved workload's orphans": {write: renamed, among: objects{stray.Labelled("instance=red,controller-revision-hash=1")}},
-		"a name that was given up":   {write: narrowed.Named("again"), among: objects{renamed}, want: "enforce service again>red"},
+		"a move, workload first":      {write: renamed, stored: renamed.Of("red"), among: objects{narrowed, renamed.Pod("p")}},
+		"a move, Service first":       {write: narrowed.Of("new"), stored: narrowed, among: objects{renamed.Of("red")}},
+		"a move of unmarked objects":  {write: red.Of("new"), stored: red, among: objects{service, red.Pod("p")}, want: "warn service red>red"},
+		"a moved workload's orphans":  {write: renamed, among: objects{stray.Labelled("instance=red,controller-revision-hash=1")}},
+		"two releases with one value": {write: narrowed, stored: service, among: objects{renamed, renamed.Named("fresh").Of("red")}, want: "warn service red>red"},
+		"a name that was given up":    {write: narrowed.Named("again"), among: objects{renamed}, want: "enforce service again>red"},
 
 		"warn mode":         {write: service, among: objects{blue}, policy: validate.Policy{Mode: validate.ModeWarn}, want: "warn service red>blue"},
 		"off mode":          {write: service, among: objects{blue}, policy: validate.Policy{Mode: validate.ModeOff}},

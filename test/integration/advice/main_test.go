@@ -57,8 +57,8 @@ type trial struct {
 func TestEveryFixEndsItsFinding(t *testing.T) {
 	for name, s := range situations() {
 		for _, mode := range []string{"enforce", "validate", "warn"} {
-			for i := range s.fixes {
-				if mode == "enforce" && s.enforceMends {
+			for i := range max(s.fixes, 1) {
+				if mode == "enforce" && s.enforceMends || mode != "enforce" && s.fixes == 0 {
 					continue
 				}
 				t.Run(fmt.Sprint(name, "/", mode, "/", i), func(t *testing.T) {
@@ -81,10 +81,14 @@ func TestEveryRuleOfTheManualHasASituation(t *testing.T) {
 	for _, s := range situations() {
 		tried[string(s.rule)] = true
 	}
-	for _, heading := range regexp.MustCompile(`(?m)^## ([-a-z]+)$`).FindAllStringSubmatch(string(page), -1) {
-		if !tried[heading[1]] {
-			t.Errorf("no situation is about the rule %s", heading[1])
+	rows := regexp.MustCompile(`(?m)^\| \[.([-a-z]+).\]\(#`).FindAllStringSubmatch(string(page), -1)
+	for _, row := range rows {
+		if !tried[row[1]] {
+			t.Errorf("no situation is about the rule %s", row[1])
 		}
+	}
+	if len(rows) != len(tried) {
+		t.Errorf("the manual's table has %d rules, and the situations are about %d", len(rows), len(tried))
 	}
 }
 
@@ -103,6 +107,9 @@ func (t *trial) run(mode string, fix int) {
 	found := t.finding()
 	if len(found.Detail.Fixes) != t.fixes {
 		t.Fatalf("want %d fixes: %s", t.fixes, found.Message)
+	}
+	if t.fixes == 0 {
+		return
 	}
 	defer t.watchEndpoints()()
 	t.follow(found.Detail.Fixes[fix])
@@ -126,7 +133,7 @@ func (t *trial) read() (*inventory.Inventory, validate.Policy) {
 	client, err := kube.NewClient(cluster.Config)
 	inv := inventory.New(object.DefaultLabelKey)
 	if err == nil {
-		err = inv.AddCluster(t.Context(), client, append(object.Kinds(), object.PodMonitor), []string{t.ns.Name}, nil)
+		err = inv.AddCluster(t.Context(), client, append(object.Kinds(), object.PodMonitor, object.Autoscaler), []string{t.ns.Name}, nil)
 	}
 	if err != nil {
 		t.Fatal(err)

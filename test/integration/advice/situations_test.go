@@ -5,6 +5,11 @@ package advice_test
 import (
 	"fmt"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/berth-project/berth/internal/testing/fixture"
 	"github.com/berth-project/berth/pkg/object"
 	"github.com/berth-project/berth/pkg/validate"
@@ -40,6 +45,13 @@ func situations() map[string]situation {
 	guessed := func(o fixture.Object) fixture.Object {
 		return o.Labelled(fmt.Sprint("app.kubernetes.io/instance=", o.Name))
 	}
+	sameApp := &metav1.LabelSelector{MatchLabels: map[string]string{"app": "w"}}
+	keepsApart := corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
+		RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{LabelSelector: sameApp, TopologyKey: corev1.LabelHostname}},
+	}}
+	scaler := of(object.Autoscaler, "").Set("spec", autoscalingv2.HorizontalPodAutoscalerSpec{
+		MaxReplicas: 2, ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: "red"},
+	})
 	return map[string]situation{
 		"pods under an old Service": {rule: validate.RuleService, fixes: 2, before: objects{service, red}, write: objects{blue}, keeps: own},
 		"two old releases":          {rule: validate.RuleService, fixes: 3, before: objects{service, red, blue}, keeps: own},
@@ -54,6 +66,8 @@ func situations() map[string]situation {
 			keeps: map[string][]string{"red": {"manager-"}}},
 		"a name that is taken": {rule: validate.RuleService, fixes: 1, under: objects{service, red, service.Of("new"), red.Of("new")},
 			write: objects{red.Named("fresh").Marked(object.Stamp, "red")}, keeps: own},
+		"a name that was taken": {rule: validate.RuleService, fixes: 2, keeps: map[string][]string{"red": {"fresh-"}}, before: objects{
+			red.Marked(object.Stamp, "red").Of("new"), fixture.Deployment("red", "app=w,own=fresh").Named("fresh").Marked(object.Stamp, "red"), service.Marked(object.Narrow, "red")}},
 
 		"a budget":        {rule: validate.RuleDisruptionBudget, fixes: 3, before: objects{of(object.PodDisruptionBudget, "app=w"), red, blue}},
 		"a NetworkPolicy": {rule: validate.RuleNetworkPolicy, fixes: 2, before: objects{of(object.NetworkPolicy, "app=w"), red, blue}},
@@ -80,6 +94,13 @@ func situations() map[string]situation {
 		"a subchart twice": {rule: validate.RuleMixedBackends, fixes: 1, before: objects{service, red, service.Named("second"), red.Named("second")}, keeps: own},
 		"two with no release": {rule: validate.RuleUnownedOverlap, fixes: 1, keeps: map[string][]string{"ant": {"ant-"}}, before: objects{
 			plain(object.Service, "ant", "app=w"), plain(object.Deployment, "ant", "app=w"), plain(object.Service, "bee", "app=w"), plain(object.Deployment, "bee", "app=w")}},
+		"an anti-affinity": {rule: validate.RulePlacement, fixes: 1, before: objects{blue, red.Set("spec.template.spec.affinity", keepsApart)}},
+		"a peer": {rule: validate.RuleNetworkPolicy, fixes: 1, before: objects{red.Pods("app=w,own=red"), blue,
+			of(object.NetworkPolicy, "own=red").Set("spec.ingress", []networkingv1.NetworkPolicyIngressRule{{From: []networkingv1.NetworkPolicyPeer{{PodSelector: sameApp}}}})}},
+		"an autoscaler": {rule: validate.RuleAutoscaler, before: objects{red, red.Named("worker").Pods("app=w,tier=worker").Selecting("tier=worker"), scaler}},
+		"two budgets":   {rule: validate.RuleEviction, before: objects{red, of(object.PodDisruptionBudget, "app=w"), of(object.PodDisruptionBudget, "app=w").Named("y")}},
+		"a near miss":   {rule: validate.RuleNoMatch, before: objects{fixture.Deployment("red", "app=shop"), fixture.Service("red", "app=shap")}},
+
 		"a monitor":  {rule: validate.RuleMonitor, fixes: 1, before: objects{of(object.PodMonitor, "app=w"), red, blue}},
 		"no release": {rule: validate.RuleReleaseRequired, fixes: 1, level: "enforce", write: objects{plain(object.Deployment, "x", "app=w")}},
 	}
