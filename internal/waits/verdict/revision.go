@@ -214,8 +214,10 @@ func (c *Controller) remembers(p *pod, t wait.Target) bool {
 		r.waits = true
 		c.enqueue(r.Ref)
 	}
-	if p.origin.template == r.current {
-		return c.noted[note{r.Namespace, r.noteKey(t)}] > 0
+	// A DaemonSet that is created again counts its templates anew, so an earlier one's Pod may bear the same number.
+	key := r.noteKey(t)
+	if p.origin.template == r.current && slices.ContainsFunc(r.targets, func(own wait.Target) bool { return r.noteKey(own) == key }) {
+		return c.noted[note{r.Namespace, key}] > 0
 	}
 	// That template is no longer to be seen, so any revision's note must do. A restored workload has forgotten which it was leaving.
 	earlier := r.previous != "" && p.origin.template == r.previous || p.origin.restored && r.current != unobserved
