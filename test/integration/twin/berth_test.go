@@ -36,9 +36,9 @@ func (g *game) restartBerth(_ *release, choice int) error {
 	return berth.Restart(g.ctx)
 }
 
-// holdWrites locks berthUp at a moment when no replacement is half done.
+// holdWrites locks berthUp at a moment when no history needs berth to remember.
 func holdWrites() {
-	replacing.Lock()
-	defer replacing.Unlock()
+	remembering.Lock()
+	defer remembering.Unlock()
 	berthUp.Lock()
 }

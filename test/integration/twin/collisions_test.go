@@ -117,11 +117,12 @@ func (g *game) checkRefusal(w write, before state, message string) error {
 
 	// Until they are taken over, kept pods are the old release's. A selector that berth cannot narrow does cross to them.
 	kept := slices.ContainsFunc(writer.formerNames, func(name string) bool { return strings.Contains(message, "(release "+name+")") })
-	unstamped := func(pod *corev1.Pod) bool {
-		return w.object.selects(pod.Labels) && (pod.Labels[labelKey] == "" || ownerOf(pod) == operator)
-	}
+	unstamped := slices.ContainsFunc(before.selected(w.object), func(pod *corev1.Pod) bool { return pod.Labels[labelKey] == "" || ownerOf(pod) == operator }) ||
+		slices.ContainsFunc(before.objects, func(o object) bool {
+			return o.template != nil && w.object.selects(o.template) && !o.template.Has(labelKey)
+		})
 	switch {
-	case kept && w.object.template == nil && (g.mode == "validate" || g.mode == "enforce" && slices.ContainsFunc(before.pods, unstamped)):
+	case kept && w.object.template == nil && (g.mode == "validate" || g.mode == "enforce" && unstamped):
 	case len(named) == 0 || g.mode == "warn":
 		return broke(groundlessRefusal, "%s: %s", w.object.ref, message)
 	case existing.HasAll(named...):

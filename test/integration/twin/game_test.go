@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
@@ -60,6 +61,8 @@ type game struct {
 	// serial makes each image, restart and new name differ from the last.
 	serial   int
 	commands []string
+	// contests counts the writes that were forced over another manager's claim to a labelled selector.
+	contests int
 	// migrated holds the revisions whose Job has run.
 	migrated sets.Set[migration]
 
@@ -67,6 +70,8 @@ type game struct {
 	outage *outage
 	// unjudged is set if berth was down during the current step.
 	unjudged bool
+	// stranded are pods without the label whose workload was written meanwhile.
+	stranded sets.Set[types.UID]
 
 	// pastCollisions have existed with berth at the start of any step so far.
 	pastCollisions sets.Set[collision]
@@ -88,7 +93,7 @@ func (o outcome) String() string {
 
 // play plays a history in two new namespaces, until -steps moves have made sense or one has failed.
 func play(ctx context.Context, h history) outcome {
-	g := &game{ctx: ctx, mode: "off", pastCollisions: sets.New[collision](), migrated: sets.New[migration]()}
+	g := &game{ctx: ctx, mode: "off", pastCollisions: sets.New[collision](), migrated: sets.New[migration](), stranded: sets.New[types.UID]()}
 	for _, r := range h.releases {
 		r.applied = map[ref]manifest{}
 		g.releases = append(g.releases, &r)

@@ -64,6 +64,9 @@ func (g *game) scale(r *release, choice int) error {
 	if g.live(r) == nil || r.kind == daemonSets {
 		return errNoSense
 	}
+	if r.replicas == 0 && !g.canRoll(r) && (g.with.latestIsChance(r) || g.without.latestIsChance(r)) {
+		return errNoSense
+	}
 	if r.replicas > 0 {
 		r.replicas = 0
 	} else {
@@ -71,6 +74,19 @@ func (g *game) scale(r *release, choice int) error {
 	}
 	g.say("kubectl scale %s --replicas=%d", r.workload(), r.replicas)
 	return g.patchWorkload(r, fmt.Sprintf(`{"spec":{"replicas":%d}}`, r.replicas), "scale")
+}
+
+// latestIsChance reports whether a Deployment's last two ReplicaSets are of one second. Kubernetes then
+// goes by their hashes to choose the one that a paused Deployment scales up.
+func (s *side) latestIsChance(r *release) bool {
+	var seconds []int64
+	for _, set := range list[*appsv1.ReplicaSet](replicaSets, s.namespace) {
+		if metav1.IsControlledBy(set, stored(s.namespace, r.workload())) {
+			seconds = append(seconds, -set.CreationTimestamp.Unix())
+		}
+	}
+	slices.Sort(seconds)
+	return len(seconds) > 1 && seconds[0] == seconds[1]
 }
 
 // pickApplied returns what was last written for the workload, or else for the Service.
@@ -126,8 +142,8 @@ func (g *game) recreate(r *release, target ref, cascade metav1.DeletionPropagati
 	if err := g.endOutage(); err != nil {
 		return err
 	}
-	replacing.RLock()
-	defer replacing.RUnlock()
+	remembering.RLock()
+	defer remembering.RUnlock()
 	if err := g.remove(r, cascade, target); err != nil {
 		return err
 	}

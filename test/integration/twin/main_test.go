@@ -40,9 +40,9 @@ var (
 	// berthUp is held for reading by each write, and for writing while berth is
 	// down, since all histories share the one server.
 	berthUp sync.RWMutex
-	// replacing is held for reading from an object's deletion until its create. berth knows a
-	// replacement only by its memory of the deletion, which another history's restart would wipe.
-	replacing sync.RWMutex
+	// remembering is held for reading while a history needs what another's restart would wipe from berth's
+	// memory: the deletion that makes a create a replacement, or for how long a Service has had no pods.
+	remembering sync.RWMutex
 )
 
 func TestMain(m *testing.M) {

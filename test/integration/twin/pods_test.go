@@ -3,6 +3,7 @@
 package twin_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -116,8 +117,26 @@ func (g *game) stopSlowly(r *release, _ int) error {
 	return g.onPods(r, allPods, quick, "make %s slow to stop", g.annotate(`"`+slowKey+`":"true","`+corev1.PodDeletionCost+`":"1"`))
 }
 
+// finishStopping also wakes a StatefulSet that those pods' names kept from making its own. Kubernetes
+// does not tell it when they have gone, and its back-off would end at another time in each twin.
 func (g *game) finishStopping(r *release, _ int) error {
-	return g.onPods(r, allPods, isStopping, "let %s finish stopping", g.annotate(`"`+slowKey+`":null`))
+	err := g.onPods(r, allPods, isStopping, "let %s finish stopping", g.annotate(`"`+slowKey+`":null`))
+	if err != nil || r.kind != statefulSets || g.live(r) == nil {
+		return err
+	}
+	if err := cmp.Or(g.endOutage(), g.settle()); err != nil {
+		return err
+	}
+	for _, s := range []*side{g.with, g.without} {
+		written, err := s.api(r.kind).Patch(g.ctx, r.workload().name, types.MergePatchType, []byte(`{"status":{"observedGeneration":0}}`), metav1.PatchOptions{}, "status")
+		if err != nil {
+			return err
+		}
+		if err := g.catchUp(r.kind, written); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // elect moves the label role=leader to one pod of a StatefulSet, and has the Service ask for it. Which pod

@@ -13,6 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -50,6 +51,8 @@ type ledger struct {
 	// leans is set from when only other releases' pods serve it, until one of
 	// its own does or it is no longer written for theirs.
 	leans bool
+	// labelled is set once its selector has had berth's label.
+	labelled bool
 }
 
 func (g *game) ledger(service ref) *ledger {
@@ -62,7 +65,13 @@ func (g *game) ledger(service ref) *ledger {
 // checkPromises judges the twins once a step has run its course. berth's
 // controller acts in its own time, so a breach counts only if it lasts.
 func (g *game) checkPromises(s step) error {
-	for start := time.Now(); ; time.Sleep(200 * time.Millisecond) {
+	for start, holding := time.Now(), false; ; time.Sleep(200 * time.Millisecond) {
+		if !holding && time.Since(start) > patience {
+			remembering.RLock()
+			defer remembering.RUnlock()
+			holding = true
+			g.holdBerth()() // Another history's outage may outlast the patience.
+		}
 		if err := g.settle(); err != nil {
 			return err
 		}
@@ -81,7 +90,7 @@ func (g *game) checkPromises(s step) error {
 			g.record(with, without)
 			return nil
 		}
-		if min(time.Since(start), g.stillFor()) > patience || time.Since(start) > time.Minute {
+		if min(time.Since(start), g.stillFor(), watcher.undisturbedFor()) > patience || time.Since(start) > time.Minute {
 			return err
 		}
 	}
@@ -92,6 +101,7 @@ func (g *game) record(with, without state) {
 	for _, service := range with.fronts() {
 		written, _ := without.find(service.ref)
 		l := g.ledger(service.ref)
+		l.labelled = l.labelled || service.selector.Has(labelKey)
 		if serving := where(with.serving(service), isLive); len(serving) > 0 {
 			l.leans = !slices.ContainsFunc(serving, ownedBy(service.owner))
 		} else if len(without.reached(written)) == 0 {
@@ -115,15 +125,32 @@ func (s *side) replacedBy(now state) map[string]int {
 func (g *game) checkReplacements(with, without state) error {
 	got, allowed := g.with.replacedBy(with), g.without.replacedBy(without)
 	for _, r := range g.releases {
-		if got[r.id] > allowed[r.id] {
+		if extra, stranded := got[r.id]-allowed[r.id], g.strandedPods(r); extra > 0 && extra <= stranded {
+			g.without.replaced[r.id] += extra
+		} else if extra > 0 {
 			return broke(extraReplacement, "%s has lost %d pods with berth, and %d without", r.name, got[r.id], allowed[r.id])
 		}
 	}
 	return nil
 }
 
+// strandedPods counts the pods that a write may cost if berth was down for it: one that goes back to their revision
+// leaves the stamp in the template, which they lack. A paused workload replaces them only later.
+func (g *game) strandedPods(r *release) int {
+	own := where(where(g.with.before.pods, isLive), ownedBy(r.id))
+	if was, _ := g.with.before.find(r.workload()); g.unjudged && was.template.Has(labelKey) {
+		for _, pod := range where(own, func(pod *corev1.Pod) bool { return pod.Labels[labelKey] == "" }) {
+			g.stranded.Insert(pod.UID)
+		}
+	}
+	return len(where(own, func(pod *corev1.Pod) bool { return g.stranded.Has(pod.UID) }))
+}
+
 func (g *game) checkOwnPods(service, written object, with, without state) error {
 	got, want := where(with.serving(service), ownedBy(service.owner)), where(without.serving(written), ownedBy(service.owner))
+	if len(without.reached(written)) > 0 {
+		got = append(got, where(where(with.serving(written), ownedBy(service.owner)), func(pod *corev1.Pod) bool { return !service.selects(pod.Labels) && nameless(pod) })...)
+	}
 	if len(got) < len(want) || len(where(got, isLive)) < len(where(want, isLive)) {
 		// A take-over that was refused half-way leaves objects of the old release, which is now another.
 		for _, name := range g.release(service.owner).formerNames {
@@ -135,6 +162,15 @@ func (g *game) checkOwnPods(service, written object, with, without state) error 
 			service.ref, service.selector, len(got), g.release(service.owner).name, len(want), describe(where(with.pods, ownedBy(service.owner))))
 	}
 	return nil
+}
+
+// nameless reports whether nothing says whose a pod was: it is stopping, has no label of berth's, and its controller is gone.
+func nameless(pod *corev1.Pod) bool {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	return isStopping(pod) && pod.Labels[labelKey] == "" && owner != nil && !slices.ContainsFunc([]kind{replicaSets, statefulSets, daemonSets}, func(k kind) bool {
+		found := stored(pod.Namespace, ref{k, owner.Name})
+		return found != nil && found.GetUID() == owner.UID
+	})
 }
 
 // checkAlone is about a selector that, as written, reaches no other release.
@@ -179,7 +215,8 @@ func (g *game) checkNotEmptied(service, written object, with, without state) err
 
 // checkIsolated lets a Service reach another release's pods only if that is
 // reported, and then only if berth had no say: the collision existed or the step
-// brings one back, the mode refuses nothing, berth was down, or a release is not declared.
+// brings one back, the mode refuses nothing, berth was down, a release is not declared, or the step
+// changes a selector that had only other releases' pods, or labels a running pod for a selector that is not narrowed.
 func (g *game) checkIsolated(service object, with state, s step) error {
 	own := g.release(service.owner)
 	foreign := where(with.selected(service), func(pod *corev1.Pod) bool { return isLive(pod) && ownerOf(pod) != own.id })
@@ -190,9 +227,13 @@ func (g *game) checkIsolated(service object, with state, s step) error {
 	if s.revives {
 		existing = g.pastCollisions
 	}
+	was, existed := g.with.before.find(service.ref)
+	front := existed && len(g.with.before.reached(was)) > 0 && !g.with.before.hasWorkload(was) && !maps.Equal(was.selector, service.selector)
 	for _, pod := range foreign {
 		other := g.release(ownerOf(pod))
-		if g.mode != "warn" && !g.unjudged && own.identity == declared && other.identity == declared && !existing.Has(collisionOf(service, other.id)) {
+		elected := existed && !was.selector.Has(labelKey) && was.selects(pod.Labels) &&
+			slices.ContainsFunc(g.with.before.pods, func(old *corev1.Pod) bool { return old.UID == pod.UID && !was.selects(old.Labels) })
+		if g.mode != "warn" && !g.unjudged && !front && !elected && own.identity == declared && other.identity == declared && !existing.Has(collisionOf(service, other.id)) {
 			return broke(newCrossing, "%s {%s} of %s reaches:%s", service.ref, service.selector, own.name, describe(foreign))
 		}
 	}
@@ -212,13 +253,9 @@ var (
 // a warning, or with atOnce in a warning of this step.
 func (g *game) says(target ref, trouble *regexp.Regexp, atOnce bool) (bool, error) {
 	tells := func(text string) bool { return strings.HasPrefix(text, target.String()) && trouble.MatchString(text) }
-	unasked := g.with.warnings
-	done := g.holdBerth()
-	_, err := g.with.api(target.kind).Patch(g.ctx, target.name, types.MergePatchType, []byte("{}"), metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
-	done()
-	now := slices.ContainsFunc(g.with.warnings[len(unasked):], tells)
-	switch g.with.warnings = unasked; {
-	case err != nil || !now:
+	_, now, err := g.dryRun(target)
+	switch unasked := g.with.warnings; {
+	case err != nil || !slices.ContainsFunc(now, tells):
 		return false, err
 	case atOnce:
 		return slices.ContainsFunc(unasked[g.with.oldWarnings:], tells), nil
@@ -227,6 +264,17 @@ func (g *game) says(target ref, trouble *regexp.Regexp, atOnce bool) (bool, erro
 	}
 	events, err := cluster.Client.CoreV1().Events(g.with.namespace).List(g.ctx, metav1.ListOptions{FieldSelector: "source=berth,type=Warning,involvedObject.name=" + target.name})
 	return err == nil && slices.ContainsFunc(events.Items, func(e corev1.Event) bool { return tells(e.Message) }), err
+}
+
+// dryRun returns what the empty patch would make of an object, and its warnings, which the twin does not keep.
+func (g *game) dryRun(target ref) (*unstructured.Unstructured, []string, error) {
+	berthUp.RLock()
+	defer berthUp.RUnlock()
+	unasked := len(g.with.warnings)
+	after, err := g.with.api(target.kind).Patch(g.ctx, target.name, types.MergePatchType, []byte("{}"), metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
+	asked := slices.Clone(g.with.warnings[unasked:])
+	g.with.warnings = g.with.warnings[:unasked]
+	return after, asked, err
 }
 
 func describe(all []*corev1.Pod) string {

@@ -4,11 +4,13 @@ package twin_test
 
 import (
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
 // repeat sends a release's manifests again. What that leaves unchanged without berth must stay unchanged with it.
@@ -21,6 +23,13 @@ func (g *game) repeat(r *release, _ int) error {
 	if err := g.await("berth's controller", func() bool { return g.stillFor() > while }); err != nil {
 		return err
 	}
+	if g.owesWidening() { // That is put off for longer, and anew by each restart.
+		remembering.RLock()
+		err := g.await("a widening", func() bool { time.Sleep(moment); return !g.owesWidening() })
+		if remembering.RUnlock(); err != nil {
+			return err
+		}
+	}
 
 	var noise error
 	for _, m := range r.manifests() {
@@ -28,6 +37,7 @@ func (g *game) repeat(r *release, _ int) error {
 		if err != nil {
 			return err
 		}
+		contests := g.contests
 		if _, err := g.apply(r, m, nil); err != nil {
 			return err
 		}
@@ -38,9 +48,9 @@ func (g *game) repeat(r *release, _ int) error {
 		if !cmp.Equal(was[g.without], now[g.without]) {
 			return nil // It undoes an edit by hand, and what follows from that is no repeat.
 		}
-		if m.tool == kubectlReplace || m.tool == kubectlApply && m.kind == budgets {
-			// The first replace after a pin or a narrowing takes over that field, and "kubectl apply" replaces
-			// a budget's selector. The API server records this before it calls any webhook.
+		if m.tool == kubectlReplace || m.tool == kubectlApply && m.kind == budgets || g.contests > contests {
+			// The first replace after a pin or a narrowing takes over that field, as does a forced apply, and "kubectl apply"
+			// replaces a budget's selector. The API server records this before it calls any webhook.
 			now[g.with].SetManagedFields(was[g.with].GetManagedFields())
 		}
 		if diff := cmp.Diff(was[g.with], now[g.with]); diff != "" && noise == nil {
@@ -48,6 +58,17 @@ func (g *game) repeat(r *release, _ int) error {
 		}
 	}
 	return noise
+}
+
+// owesWidening reports whether the empty patch would take berth's label out of a selector.
+func (g *game) owesWidening() bool {
+	return slices.ContainsFunc(g.with.state().fronts(), func(o object) bool {
+		if !o.selector.Has(labelKey) {
+			return false
+		}
+		after, _, err := g.dryRun(o.ref)
+		return err == nil && after.GetAnnotations()["berth.dev/added"] == "" && stored(g.with.namespace, o.ref).GetAnnotations()["berth.dev/added"] != ""
+	})
 }
 
 // contents reads an object in both twins. It leaves out the status, and with it the
@@ -69,10 +90,5 @@ func (g *game) contents(m manifest) (map[*side]*unstructured.Unstructured, error
 
 // managers returns who manages which of an object's fields, without since when, and so in another order than by that.
 func managers(o *unstructured.Unstructured) []metav1.ManagedFieldsEntry {
-	entries := where(o.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return e.Subresource != "status" })
-	for i := range entries {
-		entries[i].Time = nil
-	}
-	slices.SortFunc(entries, func(a, b metav1.ManagedFieldsEntry) int { return strings.Compare(a.String(), b.String()) })
-	return entries
+	return testcluster.Undated(where(o.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return e.Subresource != "status" }))
 }

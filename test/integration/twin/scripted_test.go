@@ -35,6 +35,39 @@ func TestScriptedHistories(t *testing.T) {
 			[]release{red, app("b", "blue", argoCD, declared, values{kind: statefulSets, replicas: 2})},
 			[]move{arrive, on(1, "install", 0), on(1, "partition", 0), on(1, "restart", 0), on(1, "restore", 0)},
 		},
+		"an adoption of a workload whose Job is gone": {
+			[]release{red, app("b", "blue", helm4, declared, values{kind: daemonSets})},
+			[]move{arrive, on(0, "install", 0), on(0, "change the mode", 0), on(1, "install", 0), on(1, "adopt", 0)},
+		},
+		"a waiting workload that takes its orphans back in mode warn": {
+			[]release{red, app("b", "blue", helm4, declared, values{kind: deployments})},
+			[]move{arrive, on(1, "install", 0), on(1, "change the mode", 0), on(1, "bring or remove a stray", 1), on(1, "orphan", 0)},
+		},
+		"a renamed release behind a wide Service takes its orphans back": {
+			[]release{app("a", "red", helm3, declared, values{kind: daemonSets})},
+			// A new DaemonSet takes any pod of a first template for its own, hence the upgrade.
+			[]move{arrive, on(0, "install", 0), on(0, "upgrade", 0), on(0, "bring or remove a stray", 1), on(0, "rename the release", 0), on(0, "orphan", 0)},
+		},
+		"a copy of the last object that has Helm's annotation": {
+			[]release{app("a", "red", helm4, declared, values{kind: deployments})},
+			[]move{arrive, on(0, "install", 0), on(0, "hand over", 1), on(0, "replace by force", 1), on(0, "copy", 0)},
+		},
+		"a selector that changes to a leader who is not ready": {
+			[]release{app("a", "red", helm4, declared, values{kind: statefulSets}), app("b", "blue", helm3, declared, values{kind: statefulSets})},
+			[]move{arrive, on(0, "install", 0), on(1, "install", 0), on(1, "fail a probe", 0), on(0, "elect", 0), on(1, "elect", 0)},
+		},
+		"a restore of a pod whose template's number came round again": {
+			[]release{red, app("b", "blue", helm4, declared, values{kind: daemonSets})},
+			[]move{arrive, on(1, "install", 0), on(1, "upgrade", 0), on(1, "orphan", 0), on(1, "upgrade", 0), on(1, "restore", 0)},
+		},
+		"a restore beside a Service that is cut off": {
+			[]release{app("a", "red", helm3, declared, values{kind: statefulSets}), app("b", "blue", argoCD, declared, values{kind: deployments})},
+			[]move{on(1, "install", 0), arrive, on(0, "install", 0), on(0, "restore", 0)},
+		},
+		"a rollback to a stopping pod, after a restart": {
+			[]release{app("a", "red", kubectlApply, declared, values{kind: deployments, recreate: true})},
+			[]move{on(0, "install", 0), arrive, on(0, "stop slowly", 0), on(0, "upgrade", 0), on(0, "restart berth", 1), on(0, "rollback", 0)},
+		},
 		"a repeated replace of a renamed release": {
 			[]release{red, app("b", "blue", kubectlReplace, declared, values{kind: daemonSets, serves: "b"})},
 			[]move{arrive, on(1, "install", 0), on(1, "upgrade", 0), on(1, "rename the release", 0), on(1, "stop slowly", 0), on(1, "rollback", 0), on(1, "upgrade", 0), on(1, "repeat", 0)},

@@ -44,12 +44,12 @@ func (g *game) stillFor() time.Duration {
 // either twin. A rollout that is stuck, paused or partitioned is at rest too.
 func (g *game) settle() error {
 	return g.await("the controllers", func() bool {
-		still := g.stillFor()
+		still := min(g.stillFor(), watcher.undisturbedFor())
 		if still < moment {
 			return false
 		}
 		if !caughtUp(g.with.namespace) || !caughtUp(g.without.namespace) {
-			return still > 2*patience // A controller may keep a stale status while it waits for a pod.
+			return g.stillFor() > 2*patience // A controller may keep a stale status while it waits for a pod.
 		}
 		return still > while || g.with.state().samePods(g.without.state())
 	})

@@ -71,13 +71,13 @@ func (s *side) state() state {
 
 // likeness is equal for pods that can stand in for each other. Names are random.
 func likeness(pod *corev1.Pod) string {
-	return fmt.Sprint(ownerOf(pod), pod.Labels[appsv1.PodIndexLabel], pod.Labels["role"], pod.Labels["tier"], edition(pod.ObjectMeta, pod.Spec),
+	return fmt.Sprint(ownerOf(pod), pod.Labels[appsv1.PodIndexLabel], pod.Labels["role"], edition(pod.ObjectMeta, pod.Spec),
 		isReady(pod), stopsSlowly(pod), isStopping(pod))
 }
 
 // edition tells apart the templates that a workload's author has written.
 func edition(meta metav1.ObjectMeta, spec corev1.PodSpec) string {
-	return spec.Containers[0].Image + " " + meta.Annotations[restartedKey] + meta.Annotations[adoptedKey]
+	return spec.Containers[0].Image + " " + meta.Labels["tier"] + meta.Annotations[restartedKey] + meta.Annotations[adoptedKey] + " " + meta.Annotations[waitKey]
 }
 
 func (s state) samePods(other state) bool {

@@ -22,6 +22,7 @@ import (
 type revision struct {
 	number    int64
 	edition   string
+	labels    map[string]string
 	patchType types.PatchType
 	patch     []byte
 }
@@ -50,6 +51,7 @@ func (g *game) undo(r *release, _ int) error {
 	g.say("kubectl rollout undo %s  # to %s", r.workload(), without[1].edition)
 	to := map[*side]revision{g.with: with[i], g.without: without[1]}
 	target, _ := g.without.before.find(r.workload())
+	target.template = without[1].labels
 	_, err = g.write(write{object: target, replaces: []field{templateField}, replacesWaits: true, send: func(s *side, _ bool) (*unstructured.Unstructured, error) {
 		return s.api(r.kind).Patch(g.ctx, target.name, to[s].patchType, to[s].patch, metav1.PatchOptions{FieldManager: "kubectl"})
 	}})
@@ -76,7 +78,7 @@ func (s *side) revisions(target ref) ([]revision, error) {
 				return nil, err
 			}
 			template := content.Spec.Template
-			all = append(all, revision{rev.Revision, edition(template.ObjectMeta, template.Spec), types.StrategicMergePatchType, rev.Data.Raw})
+			all = append(all, revision{rev.Revision, edition(template.ObjectMeta, template.Spec), template.Labels, types.StrategicMergePatchType, rev.Data.Raw})
 		}
 	}
 	slices.SortFunc(all, func(a, b revision) int { return cmp.Compare(b.number, a.number) })
@@ -105,5 +107,5 @@ func replicaSetRevision(set *appsv1.ReplicaSet, deployment metav1.Object) (revis
 		jsonpatch.NewOperation("replace", "/spec/template", template),
 		jsonpatch.NewOperation("replace", "/metadata/annotations", annotations),
 	})
-	return revision{number, edition(template.ObjectMeta, template.Spec), types.JSONPatchType, patch}, err
+	return revision{number, edition(template.ObjectMeta, template.Spec), template.Labels, types.JSONPatchType, patch}, err
 }

@@ -22,6 +22,8 @@ const waitKey = "berth.dev/wait-for"
 type migration struct {
 	workload types.UID
 	target   string
+	// tier is the label's stored value: after an undo, an apply may leave a template that has not been before.
+	tier string
 }
 
 func (r *release) waitAnnotation() string {
@@ -47,7 +49,8 @@ func (g *game) migrate(m manifest) error {
 	if target == "" {
 		return nil
 	}
-	run := migration{stored(g.with.namespace, m.ref).GetUID(), target}
+	workload := stored(g.with.namespace, m.ref)
+	run := migration{workload.GetUID(), target, objectOf(m.kind, workload).template["tier"]}
 	if g.migrated.Has(run) {
 		return nil
 	}

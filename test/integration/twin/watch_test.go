@@ -68,10 +68,16 @@ func (w *watch) hasSeen(k kind, written metav1.Object) bool {
 func (w *watch) stillFor(namespace string) time.Duration {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return min(time.Since(w.changed[namespace]), time.Since(w.disturbed))
+	return time.Since(w.changed[namespace])
 }
 
-// disturb counts as a change in every namespace.
+func (w *watch) undisturbedFor() time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return time.Since(w.disturbed)
+}
+
+// disturb notes that berth has stopped or started.
 func (w *watch) disturb() {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -50,6 +50,7 @@ func (g *game) write(w write) (bool, error) {
 		}
 		if !force && g.isContested(w, withErr) {
 			g.say("  # %s has a selector that another manager sent, and is sent again with --force-conflicts", w.object.ref)
+			g.contests++
 			continue
 		}
 		withoutErr := attempt(g.without, force)
@@ -68,11 +69,11 @@ func (g *game) write(w write) (bool, error) {
 }
 
 // isContested spots the one failure that berth may add: its label makes a selector differ from every
-// manifest, so a second manager conflicts with the first.
+// manifest, so a second manager conflicts with the first. A replace makes its tool the first, also for when the label has gone.
 func (g *game) isContested(w write, err error) bool {
 	was, _ := g.with.state().find(w.object.ref)
 	status, ok := errors.AsType[*apierrors.StatusError](err)
-	if !ok || !apierrors.IsConflict(err) || !was.selector.Has(labelKey) {
+	if !ok || !apierrors.IsConflict(err) || !was.selector.Has(labelKey) && !g.ledger(was.ref).labelled {
 		return false
 	}
 	causes := status.ErrStatus.Details.Causes
