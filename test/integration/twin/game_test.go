@@ -70,7 +70,7 @@ type game struct {
 	outage *outage
 	// unjudged is set if berth was down during the current step.
 	unjudged bool
-	// stranded are pods without the label whose workload was written meanwhile.
+	// stranded are pods without the label whose workload went back to their revision meanwhile.
 	stranded sets.Set[types.UID]
 
 	// pastCollisions have existed with berth at the start of any step so far.

@@ -30,6 +30,8 @@ type object struct {
 	selector labels.Set
 	// template holds the labels of a workload's pods, and is nil for other kinds.
 	template labels.Set
+	// edition is that of a workload's template.
+	edition string
 	// shares is true if it has berth.dev/share-with.
 	shares bool
 }
@@ -40,19 +42,23 @@ func ownerOf(o metav1.Object) string { return o.GetAnnotations()[ownerKey] }
 
 func objectOf(k kind, stored metav1.Object) object {
 	o := object{ref: ref{k, stored.GetName()}, owner: ownerOf(stored), shares: stored.GetAnnotations()[shareKey] != ""}
+	var template *corev1.PodTemplateSpec
 	switch stored := stored.(type) {
 	case *corev1.Service:
 		o.selector = stored.Spec.Selector
 	case *policyv1.PodDisruptionBudget:
 		o.selector = stored.Spec.Selector.MatchLabels
 	case *appsv1.Deployment:
-		o.selector, o.template = stored.Spec.Selector.MatchLabels, stored.Spec.Template.Labels
+		o.selector, template = stored.Spec.Selector.MatchLabels, &stored.Spec.Template
 	case *appsv1.StatefulSet:
-		o.selector, o.template = stored.Spec.Selector.MatchLabels, stored.Spec.Template.Labels
+		o.selector, template = stored.Spec.Selector.MatchLabels, &stored.Spec.Template
 	case *batchv1.Job:
-		o.selector, o.template = labels.Set{"job": o.name}, stored.Spec.Template.Labels
+		o.selector, template = labels.Set{"job": o.name}, &stored.Spec.Template
 	case *appsv1.DaemonSet:
-		o.selector, o.template = stored.Spec.Selector.MatchLabels, stored.Spec.Template.Labels
+		o.selector, template = stored.Spec.Selector.MatchLabels, &stored.Spec.Template
+	}
+	if template != nil {
+		o.template, o.edition = template.Labels, edition(template.ObjectMeta, template.Spec)
 	}
 	return o
 }
