@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // A pod says itself how the kubelet is to treat it, so two rules serve all histories.
@@ -82,7 +83,7 @@ func (g *game) patchPod(metadata string) func(*side, *corev1.Pod) error {
 		patch := fmt.Appendf(nil, `{"metadata":{%s}}`, metadata)
 		written, err := s.api(pods).Patch(g.ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 		if err != nil {
-			return err
+			return client.IgnoreNotFound(err) // A StatefulSet may have removed it because the pod before it got ready.
 		}
 		return g.catchUp(pods, written)
 	}
