@@ -72,7 +72,7 @@ func (j *judge) collide(from, to string) bool {
 		releases := map[string]bool{}
 		for pods := range j.view.MatchingIn(object.Selector{}, to) {
 			for s := range j.view.Selecting(pods.Pods) {
-				if ruleOf(s, pods) == j.rule && !releases[s.Release.Value] && j.crosses(s, pods, false) && j.certain(s, pods) {
+				if ruleOf(s, pods) == j.rule && !releases[s.Release.Value] && j.crosses(s, pods, sharesAValue(j.view, s, pods)) && j.certain(s, pods) {
 					releases[s.Release.Value] = true
 				}
 			}
