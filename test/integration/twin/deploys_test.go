@@ -31,6 +31,9 @@ func (g *game) uninstall(r *release, _ int) error {
 
 // revise deploys a change of values that a rollback can take back.
 func (g *game) revise(r *release, edit func() (change string)) error {
+	if g.rolloutIsChance(r) {
+		return errNoSense
+	}
 	r.past = append(r.past, r.values)
 	return g.deploy(r, edit())
 }
@@ -50,7 +53,7 @@ func (g *game) failUpgrade(r *release, _ int) error {
 }
 
 func (g *game) rollBack(r *release, _ int) error {
-	if len(r.past) == 0 {
+	if len(r.past) == 0 || g.rolloutIsChance(r) {
 		return errNoSense
 	}
 	last := len(r.past) - 1

@@ -4,7 +4,6 @@ package twin_test
 
 import (
 	"fmt"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,7 +22,7 @@ func (g *game) canRoll(r *release) bool {
 }
 
 func (g *game) restart(r *release, _ int) error {
-	if !g.canRoll(r) {
+	if !g.canRoll(r) || g.rolloutIsChance(r) {
 		return errNoSense
 	}
 	g.say("kubectl rollout restart %s", r.workload())
@@ -74,19 +73,6 @@ func (g *game) scale(r *release, choice int) error {
 	}
 	g.say("kubectl scale %s --replicas=%d", r.workload(), r.replicas)
 	return g.patchWorkload(r, fmt.Sprintf(`{"spec":{"replicas":%d}}`, r.replicas), "scale")
-}
-
-// latestIsChance reports whether a Deployment's last two ReplicaSets are of one second. Kubernetes then
-// goes by their hashes to choose the one that a paused Deployment scales up.
-func (s *side) latestIsChance(r *release) bool {
-	var seconds []int64
-	for _, set := range list[*appsv1.ReplicaSet](replicaSets, s.namespace) {
-		if metav1.IsControlledBy(set, stored(s.namespace, r.workload())) {
-			seconds = append(seconds, -set.CreationTimestamp.Unix())
-		}
-	}
-	slices.Sort(seconds)
-	return len(seconds) > 1 && seconds[0] == seconds[1]
 }
 
 // pickApplied returns what was last written for the workload, or else for the Service.
@@ -151,13 +137,4 @@ func (g *game) recreate(r *release, target ref, cascade metav1.DeletionPropagati
 		return err
 	}
 	return create()
-}
-
-// adoptionIsCertain is false if two workloads select the same pods. Kubernetes
-// gives an orphan to whichever asks first, so the twins would differ by chance.
-func (g *game) adoptionIsCertain() bool {
-	workloads := where(g.without.before.objects, func(o object) bool { return o.template != nil })
-	return !slices.ContainsFunc(workloads, func(a object) bool {
-		return slices.ContainsFunc(workloads, func(b object) bool { return a.ref != b.ref && a.selects(b.template) })
-	})
 }

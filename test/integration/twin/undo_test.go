@@ -30,7 +30,7 @@ type revision struct {
 // undo goes back to the previous template. On a Deployment that also brings back
 // old annotations, so it is left out once they could hold another name or none.
 func (g *game) undo(r *release, _ int) error {
-	if !g.canRoll(r) || len(r.formerNames) > 0 || r.handedOver {
+	if !g.canRoll(r) || g.rolloutIsChance(r) || len(r.formerNames) > 0 || r.handedOver {
 		return errNoSense
 	}
 	without, err := g.without.revisions(r.workload())
