@@ -70,12 +70,15 @@ func madeBy(v index.View, e *index.Entry, workload *object.Object) bool {
 	return e.Owner != nil && (v.Root(e).UID == workload.UID || e.Owner.Name == workload.Name+"-"+hash)
 }
 
+// orphans returns what a new workload adopts. The stopping Pods of a ReplicaSet that is scaled to zero stand for it.
 func orphans(v index.View, doc *object.Document) []*index.Entry {
 	written := doc.Written(v.LabelKey())
-	if !v.Adopts(doc.Object, written, object.Label{}) { // Every pod lacks that label.
-		return nil
+	adopted := func(e *index.Entry) bool { return e.Kind == doc.Kind.Adopts && e.Owner == nil }
+	found := v.Kept(written, doc.Claimed.Value, "").Sorted(func(e *index.Entry) bool { return !e.Active() && e.Owner != nil && adopted(v.Root(e)) })
+	if v.Adopts(doc.Object, written, object.Label{}) { // Every pod lacks that label.
+		found = append(v.Matching(written).Sorted(adopted), found...)
 	}
-	return v.Matching(written).Sorted(func(e *index.Entry) bool { return e.Kind == doc.Kind.Adopts && e.Owner == nil })
+	return found
 }
 
 // revisionsOf says where the templates are that a workload made these ReplicaSets and Pods from.

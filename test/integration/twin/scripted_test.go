@@ -72,6 +72,10 @@ func TestScriptedHistories(t *testing.T) {
 			[]release{app("a", "red", kubectlApply, declared, values{kind: deployments}), app("c", "green", kubectlServerSide, guessed, values{kind: deployments})},
 			[]move{arrive, on(0, "install", 0), on(0, "change labels and selector", 0), on(0, "rename the release", 0), on(1, "install", 0), on(0, "rollback", 0)},
 		},
+		"a workload that is created again over an orphan whose pods are stopping": {
+			[]release{app("a", "red", argoCD, declared, values{kind: deployments, recreate: true})},
+			[]move{on(0, "install", 0), arrive, on(0, "stop slowly", 0), on(0, "scale", 0), on(0, "orphan", 0)},
+		},
 		"a repeated replace of a renamed release": {
 			[]release{red, app("b", "blue", kubectlReplace, declared, values{kind: daemonSets, serves: "b"})},
 			[]move{arrive, on(1, "install", 0), on(1, "upgrade", 0), on(1, "rename the release", 0), on(1, "stop slowly", 0), on(1, "rollback", 0), on(1, "upgrade", 0), on(1, "repeat", 0)},
