@@ -23,9 +23,9 @@ func (g *game) repeat(r *release, _ int) error {
 	if err := g.await("berth's controller", func() bool { return g.stillFor() > while }); err != nil {
 		return err
 	}
-	if g.owesWidening() { // That is put off for longer, and anew by each restart.
+	if g.owesRelabelling() { // Other histories may keep killing berth before it gets to that.
 		remembering.RLock()
-		err := g.await("a widening", func() bool { time.Sleep(moment); return !g.owesWidening() })
+		err := g.await("a selector's change", func() bool { time.Sleep(moment); return !g.owesRelabelling() })
 		if remembering.RUnlock(); err != nil {
 			return err
 		}
@@ -60,14 +60,15 @@ func (g *game) repeat(r *release, _ int) error {
 	return noise
 }
 
-// owesWidening reports whether the empty patch would take berth's label out of a selector.
-func (g *game) owesWidening() bool {
+// owesRelabelling reports whether the empty patch would add, change or remove berth's label in a selector.
+func (g *game) owesRelabelling() bool {
 	return slices.ContainsFunc(g.with.state().fronts(), func(o object) bool {
-		if !o.selector.Has(labelKey) {
+		after, _, err := g.dryRun(o.ref)
+		if err != nil {
 			return false
 		}
-		after, _, err := g.dryRun(o.ref)
-		return err == nil && after.GetAnnotations()["berth.dev/added"] == "" && stored(g.with.namespace, o.ref).GetAnnotations()["berth.dev/added"] != ""
+		wanted, err := manifest{ref: o.ref, object: after}.intent()
+		return err == nil && wanted.selector[labelKey] != o.selector[labelKey]
 	})
 }
 
