@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
@@ -70,8 +69,6 @@ type game struct {
 	outage *outage
 	// unjudged is set if berth was down during the current step.
 	unjudged bool
-	// stranded are pods without the label whose workload went back to their revision meanwhile.
-	stranded sets.Set[types.UID]
 
 	// pastCollisions have existed with berth at the start of any step so far.
 	pastCollisions sets.Set[collision]
@@ -93,7 +90,7 @@ func (o outcome) String() string {
 
 // play plays a history in two new namespaces, until -steps moves have made sense or one has failed.
 func play(ctx context.Context, h history) outcome {
-	g := &game{ctx: ctx, mode: "off", pastCollisions: sets.New[collision](), migrated: sets.New[migration](), stranded: sets.New[types.UID]()}
+	g := &game{ctx: ctx, mode: "off", pastCollisions: sets.New[collision](), migrated: sets.New[migration]()}
 	for _, r := range h.releases {
 		r.applied = map[ref]manifest{}
 		g.releases = append(g.releases, &r)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
@@ -59,6 +60,11 @@ func (g *game) endOutage() error {
 
 // send makes a write in one twin. One that rightly waits for berth is made again once berth is back.
 func (g *game) send(w write, s *side, force bool) (*unstructured.Unstructured, error) {
+	if g.outage != nil && g.strands(w) {
+		if err := g.endOutage(); err != nil {
+			return nil, err
+		}
+	}
 	done := g.holdBerth()
 	written, err := w.send(s, force)
 	done()
@@ -72,6 +78,16 @@ func (g *game) send(w write, s *side, force bool) (*unstructured.Unstructured, e
 		return nil, err
 	}
 	return g.send(w, s, force)
+}
+
+// strands reports whether a write goes back to the revision of unstamped pods, and does not wait for berth.
+// Nothing else takes the stamp out of the template, so those pods would be replaced.
+func (g *game) strands(w write) bool {
+	now := g.with.state()
+	was, _ := now.find(w.object.ref)
+	return was.template.Has(labelKey) && was.edition != w.object.edition && !g.mayWait(w) && slices.ContainsFunc(now.pods, func(pod *corev1.Pod) bool {
+		return ownerOf(pod) == was.owner && pod.Labels[labelKey] == "" && edition(pod.ObjectMeta, pod.Spec) == w.object.edition
+	})
 }
 
 func waitsForBerth(err error) bool {

@@ -125,28 +125,11 @@ func (s *side) replacedBy(now state) map[string]int {
 func (g *game) checkReplacements(with, without state) error {
 	got, allowed := g.with.replacedBy(with), g.without.replacedBy(without)
 	for _, r := range g.releases {
-		if extra, stranded := got[r.id]-allowed[r.id], g.strandedPods(r, with); extra > 0 && extra <= stranded {
-			g.without.replaced[r.id] += extra
-		} else if extra > 0 {
+		if got[r.id] > allowed[r.id] {
 			return broke(extraReplacement, "%s has lost %d pods with berth, and %d without", r.name, got[r.id], allowed[r.id])
 		}
 	}
 	return nil
-}
-
-// strandedPods counts the pods that a write may cost if berth was down for it: one that goes back to their revision
-// leaves the stamp in the template, which they lack. A paused workload replaces them only later.
-func (g *game) strandedPods(r *release, with state) int {
-	own := where(where(g.with.before.pods, isLive), ownedBy(r.id))
-	was, _ := g.with.before.find(r.workload())
-	if now, _ := with.find(r.workload()); g.unjudged && was.template.Has(labelKey) && now.edition != was.edition {
-		for _, pod := range own {
-			if pod.Labels[labelKey] == "" && edition(pod.ObjectMeta, pod.Spec) == now.edition {
-				g.stranded.Insert(pod.UID)
-			}
-		}
-	}
-	return len(where(own, func(pod *corev1.Pod) bool { return g.stranded.Has(pod.UID) }))
 }
 
 func (g *game) checkOwnPods(service, written object, with, without state) error {

@@ -51,7 +51,7 @@ func (g *game) undo(r *release, _ int) error {
 	g.say("kubectl rollout undo %s  # to %s", r.workload(), without[1].edition)
 	to := map[*side]revision{g.with: with[i], g.without: without[1]}
 	target, _ := g.without.before.find(r.workload())
-	target.template = without[1].labels
+	target.template, target.edition = without[1].labels, without[1].edition
 	_, err = g.write(write{object: target, replaces: []field{templateField}, replacesWaits: true, send: func(s *side, _ bool) (*unstructured.Unstructured, error) {
 		return s.api(r.kind).Patch(g.ctx, target.name, to[s].patchType, to[s].patch, metav1.PatchOptions{FieldManager: "kubectl"})
 	}})
