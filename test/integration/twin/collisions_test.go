@@ -3,6 +3,7 @@
 package twin_test
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -105,8 +106,9 @@ func (g *game) checkRefusal(w write, before state, message string) error {
 		consider(w.object, other, g.release(other))
 	}
 	if w.object.template != nil {
-		// The stamp matters where a renamed release's selectors still hold this release's name.
-		stamped := labels.Set{"instance": writer.name}
+		// The stamp matters where a renamed release has kept the value that is another's name.
+		was, _ := before.find(w.object.ref)
+		stamped := labels.Set{labelKey: cmp.Or(was.template[labelKey], writer.name)}
 		maps.Copy(stamped, w.object.template)
 		for _, o := range before.objects {
 			if o.owner != writer.id && o.selects(stamped) {
