@@ -129,12 +129,12 @@ func intrudes(e *index.Entry, stored *object.Object, other *index.Entry, matched
 	return !matched && !renaming && oneIsFresh
 }
 
-// sharesAValue reports whether a narrowed selector has pods of its own release beside those of another. A
-// rename moves them together, so these are two releases that have come by one label value.
+// sharesAValue reports whether a narrowed selector reaches pods that have left its release, or has pods of its own release
+// beside those of another. A rename moves selectors first and pods together, so these are two releases with one label value.
 func sharesAValue(v index.View, selector, pods *index.Entry) bool {
 	lasts := func(e *index.Entry) bool { return !e.Transient }
 	return selector.Added.Has(object.Narrow) && selector.Release != pods.Release && lasts(pods) &&
-		v.MatchingIn(*selector.Selector, selector.Release.Value).Any(lasts)
+		(selector.Mark == selector.Release.Value || v.MatchingIn(*selector.Selector, selector.Release.Value).Any(lasts))
 }
 
 // group is what pods belong to. Each makes one collision.
