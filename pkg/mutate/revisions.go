@@ -21,7 +21,7 @@ const maxRevisions = 8
 
 // revisions returns those that a write may be going back to, if that could call for another stamp
 // than the usual one. That is rare, so the index does not hold templates: it takes a first rollout
-// that has not succeeded, or orphans to adopt.
+// that has not succeeded, Pods that are still stopping, or orphans to adopt.
 func revisions(v index.View, doc, stored *object.Document) []Revision {
 	if !doc.Kind.Rolls || doc.Selector == nil || !doc.HasPods {
 		return nil
@@ -40,7 +40,8 @@ func revisions(v index.View, doc, stored *object.Document) []Revision {
 		if madeBy(v, e, stored.Object) {
 			value, _ := e.Pods.Get(key)
 			ready := e.Ready && e.Active()
-			children, mixed, serving = append(children, e), mixed || value != stamp, serving || ready
+			other := value != stamp || !e.Active() // The controller labels stopping Pods whose revision has no stamp.
+			children, mixed, serving = append(children, e), mixed || other, serving || ready
 		}
 	}
 	var found []Revision

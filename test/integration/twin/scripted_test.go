@@ -80,6 +80,10 @@ func TestScriptedHistories(t *testing.T) {
 			[]release{app("a", "red", helm4, declared, values{kind: deployments}), app("c", "green", helm4, declared, values{kind: deployments, front: true, tiered: true})},
 			[]move{arrive, on(0, "install", 0), on(0, "rename the release", 0), on(1, "install", 0), on(0, "change the mode", 0), on(1, "change labels and selector", 0)},
 		},
+		"a rollback to a stopping pod that berth has labelled": {
+			[]release{app("b", "blue", helm3, declared, values{kind: deployments, recreate: true}), app("a", "red", helm3, declared, values{kind: daemonSets, serves: "a"})},
+			[]move{on(0, "install", 0), arrive, on(0, "stop slowly", 0), on(0, "change labels and selector", 0), on(0, "rename the release", 0), on(0, "rollback", 0)},
+		},
 		"a repeated replace of a renamed release": {
 			[]release{red, app("b", "blue", kubectlReplace, declared, values{kind: daemonSets, serves: "b"})},
 			[]move{arrive, on(1, "install", 0), on(1, "upgrade", 0), on(1, "rename the release", 0), on(1, "stop slowly", 0), on(1, "rollback", 0), on(1, "upgrade", 0), on(1, "repeat", 0)},
