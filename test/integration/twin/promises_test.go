@@ -80,7 +80,7 @@ func (g *game) checkPromises(s step) error {
 		for _, o := range with.fronts() {
 			written, _ := without.find(o.ref)
 			if err == nil {
-				err = cmp.Or(g.checkOwnPods(o, written, with, without), g.checkAlone(o, written, with, without), g.checkNotEmptied(o, written, with, without))
+				err = cmp.Or(g.checkKept(o, written, with, without), g.checkNotEmptied(o, written, with, without))
 			}
 			if err == nil && o.kind == services {
 				err = g.checkIsolated(o, with, s)
@@ -138,24 +138,25 @@ func (g *game) checkOwnPods(service, written object, with, without state) error 
 		got = append(got, where(where(with.serving(written), ownedBy(service.owner)), func(pod *corev1.Pod) bool { return !service.selects(pod.Labels) && nameless(pod) })...)
 	}
 	if len(got) < len(want) || len(where(got, isLive)) < len(where(want, isLive)) {
-		if left, err := g.leftBehind(service); left || err != nil {
-			return err
-		}
 		return broke(lostPod, "%s {%s} is served by %d pods of %s, and without berth by %d. With berth they are:%s",
 			service.ref, service.selector, len(got), g.release(service.owner).name, len(want), describe(where(with.pods, ownedBy(service.owner))))
 	}
 	return nil
 }
 
-// leftBehind reports whether a take-over that was refused half-way has left a selector with the
+// checkKept lets a selector lose pods only if a take-over that was refused half-way has left it with the
 // old release, which is now another, and berth says that it is cut off.
-func (g *game) leftBehind(service object) (bool, error) {
+func (g *game) checkKept(service, written object, with, without state) error {
+	lost := cmp.Or(g.checkOwnPods(service, written, with, without), g.checkAlone(service, written, with, without))
+	if lost == nil {
+		return nil
+	}
 	for _, name := range g.release(service.owner).formerNames {
 		if says, err := g.says(service.ref, regexp.MustCompile(`\(release `+name+`\) is cut off`), false); says || err != nil {
-			return says, err
+			return err
 		}
 	}
-	return false, nil
+	return lost
 }
 
 // nameless reports whether nothing says whose a pod was: it is stopping, has no label of berth's, and its controller is gone.
@@ -177,9 +178,6 @@ func (g *game) checkAlone(service, written object, with, without state) error {
 	lasts := func(pod *corev1.Pod) bool { return isLive(pod) && ownerOf(pod) != chore }
 	got, want := where(with.serving(service), isLive), where(without.serving(written), isLive)
 	if len(where(got, lasts)) < len(where(want, lasts)) || len(got) == 0 && len(want) > 0 && !without.hasWorkload(written) {
-		if left, err := g.leftBehind(service); left || err != nil {
-			return err
-		}
 		return broke(lostAlone, "%s {%s} is served by:%s\n  and without berth by:%s\n  With berth the pods are:%s", service.ref, service.selector, describe(got), describe(want), describe(with.pods))
 	}
 	return nil
