@@ -12,8 +12,8 @@ import (
 
 // replicaSetsOf returns a Deployment's ReplicaSets from old to new, as Kubernetes sees it: by the second
 // of their creation, and then by their hashes, which differ between the twins.
-func (s *side) replicaSetsOf(r *release) []*appsv1.ReplicaSet {
-	workload := stored(s.namespace, r.workload())
+func (s *side) replicaSetsOf(target ref) []*appsv1.ReplicaSet {
+	workload := stored(s.namespace, target)
 	owned := where(list[*appsv1.ReplicaSet](replicaSets, s.namespace), func(set *appsv1.ReplicaSet) bool {
 		return workload != nil && metav1.IsControlledBy(set, workload)
 	})
@@ -25,7 +25,7 @@ func (s *side) replicaSetsOf(r *release) []*appsv1.ReplicaSet {
 
 // latestIsChance reports whether hashes choose the ReplicaSet that a paused Deployment scales up.
 func (s *side) latestIsChance(r *release) bool {
-	owned := s.replicaSetsOf(r)
+	owned := s.replicaSetsOf(r.workload())
 	last := len(owned) - 1
 	return last > 0 && owned[last].CreationTimestamp.Equal(&owned[last-1].CreationTimestamp)
 }
@@ -33,7 +33,7 @@ func (s *side) latestIsChance(r *release) bool {
 // rolloutIsChance reports whether the twins would give up their failing revisions in different orders. The oldest goes first.
 func (g *game) rolloutIsChance(r *release) bool {
 	failing := func(s *side) (editions []string) {
-		for _, set := range s.replicaSetsOf(r) {
+		for _, set := range s.replicaSetsOf(r.workload()) {
 			if set.Status.ReadyReplicas < *set.Spec.Replicas {
 				editions = append(editions, edition(set.Spec.Template.ObjectMeta, set.Spec.Template.Spec))
 			}

@@ -62,14 +62,12 @@ func (g *game) undo(r *release, _ int) error {
 func (s *side) revisions(target ref) ([]revision, error) {
 	workload := stored(s.namespace, target)
 	var all []revision
-	for _, set := range list[*appsv1.ReplicaSet](replicaSets, s.namespace) {
-		if metav1.IsControlledBy(set, workload) {
-			rev, err := replicaSetRevision(set, workload)
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, rev)
+	for _, set := range s.replicaSetsOf(target) {
+		rev, err := replicaSetRevision(set, workload)
+		if err != nil {
+			return nil, err
 		}
+		all = append(all, rev)
 	}
 	for _, rev := range list[*appsv1.ControllerRevision](revisions, s.namespace) {
 		if metav1.IsControlledBy(rev, workload) {
