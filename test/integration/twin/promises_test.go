@@ -144,14 +144,21 @@ func (g *game) checkOwnPods(service, written object, with, without state) error 
 	return nil
 }
 
-// checkKept lets a selector lose pods only if a take-over that was refused half-way has left it with the
-// old release, which is now another, and berth says that it is cut off.
+// checkKept lets a selector lose pods only if a take-over that was refused half-way has left it with the old release,
+// which is now another. Then it may lack those that are labelled as the new one's, and with no others must be said to be cut off.
 func (g *game) checkKept(service, written object, with, without state) error {
 	lost := cmp.Or(g.checkOwnPods(service, written, with, without), g.checkAlone(service, written, with, without))
 	if lost == nil {
 		return nil
 	}
-	for _, name := range g.release(service.owner).formerNames {
+	r := g.release(service.owner)
+	missed := where(with.serving(written), func(pod *corev1.Pod) bool { return ownerOf(pod) == r.id && !service.selects(pod.Labels) })
+	unlabelled := func(pod *corev1.Pod) bool { return pod.Labels[labelKey] == "" }
+	leftBehind := slices.Contains(r.formerNames, r.applied[service.ref].release)
+	if leftBehind && len(with.serving(service)) > 0 && len(missed) > 0 && !slices.ContainsFunc(missed, unlabelled) {
+		return nil
+	}
+	for _, name := range r.formerNames {
 		if says, err := g.says(service.ref, regexp.MustCompile(`\(release `+name+`\) is cut off`), false); says || err != nil {
 			return err
 		}

@@ -96,8 +96,10 @@ type release struct {
 // manifest is one object as a tool sends it.
 type manifest struct {
 	ref
-	tool   tool
-	object *unstructured.Unstructured
+	tool tool
+	// release is the name that the release had then.
+	release string
+	object  *unstructured.Unstructured
 }
 
 func (r *release) workload() ref { return ref{r.kind, "app-" + r.id + r.workloadSuffix} }
@@ -202,7 +204,7 @@ func (r *release) render(target ref, spec string) manifest {
 	}
 	o.SetLabels(labels)
 	o.SetAnnotations(annotations)
-	return manifest{target, r.tool, o}
+	return manifest{target, r.tool, r.name, o}
 }
 
 // describe says what an install brings.

@@ -84,6 +84,10 @@ func TestScriptedHistories(t *testing.T) {
 			[]release{app("b", "blue", helm3, declared, values{kind: deployments, recreate: true}), app("a", "red", helm3, declared, values{kind: daemonSets, serves: "a"})},
 			[]move{on(0, "install", 0), arrive, on(0, "stop slowly", 0), on(0, "change labels and selector", 0), on(0, "rename the release", 0), on(0, "rollback", 0)},
 		},
+		"a new workload of a renamed release whose Service was refused": {
+			[]release{app("a", "red", kubectlReplace, declared, values{kind: deployments}), app("b", "blue", kubectlServerSide, declared, values{kind: deployments})},
+			[]move{arrive, on(1, "install", 0), on(0, "install", 0), on(1, "change a selector", 0), on(1, "rename the release", 0), on(1, "rename an object", 1)},
+		},
 		"a repeated replace of a renamed release": {
 			[]release{red, app("b", "blue", kubectlReplace, declared, values{kind: daemonSets, serves: "b"})},
 			[]move{arrive, on(1, "install", 0), on(1, "upgrade", 0), on(1, "rename the release", 0), on(1, "stop slowly", 0), on(1, "rollback", 0), on(1, "upgrade", 0), on(1, "repeat", 0)},
