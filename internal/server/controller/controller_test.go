@@ -227,6 +227,17 @@ func TestASelectorIsNotWidenedWhileAnotherReleaseIsReplaced(t *testing.T) {
 	})
 }
 
+func TestAHeldSelectorFollowsItsPodsToAnotherValueAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := start(t, service.Marked(object.Narrow, "former"), narrowed, old, blue)
+		r.after(2 * noPodsGrace)
+		r.Index.Put(old.Marked(object.Stamp, "former").Doc().Object)
+		if got := r.after(0); !slices.Contains(got, "Narrowed") {
+			t.Errorf("got %q", got)
+		}
+	})
+}
+
 func TestANewLeaderAllowsForAReplacementThatIsHalfDone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := start(t, service, narrowed, red, fixture.New(object.Deployment, "standby", "app=w"))

@@ -85,8 +85,8 @@ func (t *term) adjust(ctx context.Context, s *engine.Selector, m *memo) (changed
 		m.patchAfter, m.unhurried, m.held = time.Time{}, false, s.Held
 		return false, nil
 	}
-	mayHaveBeenHeld := s.Want == "" && time.Since(t.began) < noPodsGrace // A new leader cannot know.
-	unhurried := s.Unhurried || m.held || mayHaveBeenHeld
+	wasHeld := m.held || time.Since(t.began) < noPodsGrace // A new leader cannot know.
+	unhurried := s.Unhurried || wasHeld && s.Want == ""
 	switch {
 	case unhurried && !m.unhurried:
 		m.patchAfter = time.Now().Add(noPodsGrace)
