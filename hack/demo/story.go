@@ -78,7 +78,7 @@ func (s *stage) auditing() {
 func (s *stage) adopting() {
 	s.act("Adopting what was there before berth")
 	s.do(func() (err error) {
-		s.programs["berth"], err = testcluster.Build(s.ctx, "cmd/berth", s.cluster.Dir)
+		s.programs["berth"], err = testcluster.Build(s.ctx, "cmd/berth")
 		return err
 	})
 	s.show("berth status -n legacy")

@@ -35,10 +35,10 @@ type Berth struct {
 }
 
 // NewBerth prepares a replica without starting it. The program is the one that
-// $BERTH_WEBHOOK names, or else is built once for the cluster.
+// $BERTH_WEBHOOK names, or else is built.
 func (c *Cluster) NewBerth(ctx context.Context, options BerthOptions) (b *Berth, err error) {
 	b = &Berth{cluster: c, options: options}
-	if b.program, err = c.webhookProgram(ctx); err != nil {
+	if b.program, err = webhookProgram(ctx); err != nil {
 		return nil, err
 	}
 	if err := freeAddrs(&b.Addr, &b.HealthAddr, &b.MetricsAddr); err != nil {
@@ -51,16 +51,11 @@ func (c *Cluster) NewBerth(ctx context.Context, options BerthOptions) (b *Berth,
 	return b, b.RotateCertificate()
 }
 
-func (c *Cluster) webhookProgram(ctx context.Context) (_ string, err error) {
+func webhookProgram(ctx context.Context) (string, error) {
 	if path := os.Getenv("BERTH_WEBHOOK"); path != "" {
 		return filepath.Abs(path)
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.webhook == "" {
-		c.webhook, err = Build(ctx, "cmd/webhook", c.Dir)
-	}
-	return c.webhook, err
+	return Build(ctx, "cmd/webhook")
 }
 
 // StartBerth starts a replica and waits until it is ready. It registers nothing.

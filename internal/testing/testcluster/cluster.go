@@ -57,7 +57,6 @@ type Cluster struct {
 
 	mu        sync.Mutex
 	processes []*Process
-	webhook   string // The path of berth's server, once it is built.
 }
 
 // Start returns a cluster that is ready for use. ctx bounds only the start.

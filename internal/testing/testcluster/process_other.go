@@ -2,6 +2,11 @@
 
 package testcluster
 
-import "os/exec"
+import (
+	"os"
+	"os/exec"
+)
 
 func detach(*exec.Cmd) {}
+
+func lock(*os.File) error { return nil }

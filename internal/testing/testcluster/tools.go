@@ -36,10 +36,18 @@ func Tool(name string) (string, error) {
 	return path, nil
 }
 
-// Build compiles a main package of the repository, such as "cmd/berth-wait", into
-// dir and returns the program's path.
-func Build(ctx context.Context, pkg, dir string) (string, error) {
-	program := filepath.Join(dir, filepath.Base(pkg))
+// Build compiles a main package of the repository, such as "cmd/berth-wait", and returns the program's path.
+// All tests share that path, since Go does not link again what is up to date there.
+func Build(ctx context.Context, pkg string) (string, error) {
+	source, err := os.Open(Path(pkg))
+	if err != nil {
+		return "", err
+	}
+	defer source.Close()
+	if err := lock(source); err != nil { // Another test may be writing the program.
+		return "", err
+	}
+	program := Path("bin/built/" + filepath.Base(pkg))
 	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", program, "./"+pkg)
 	cmd.Dir = root()
 	if out, err := cmd.CombinedOutput(); err != nil {

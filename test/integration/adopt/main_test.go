@@ -34,7 +34,7 @@ var (
 func TestMain(m *testing.M) {
 	testcluster.MainWith(m, testcluster.Options{Keeper: true}, func(ctx context.Context, c *testcluster.Cluster) (err error) {
 		cluster = c
-		if program, err = testcluster.Build(ctx, "cmd/berth", c.Dir); err != nil {
+		if program, err = testcluster.Build(ctx, "cmd/berth"); err != nil {
 			return err
 		}
 		if server, err = c.StartBerth(ctx, testcluster.BerthOptions{Args: []string{"--wait-image=wait:1", "--pin-selectors"}}); err != nil {

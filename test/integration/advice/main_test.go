@@ -36,7 +36,7 @@ const monitors = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefi
 func TestMain(m *testing.M) {
 	testcluster.Main(m, func(ctx context.Context, c *testcluster.Cluster) (err error) {
 		cluster = c
-		if program, err = testcluster.Build(ctx, "cmd/berth", c.Dir); err != nil {
+		if program, err = testcluster.Build(ctx, "cmd/berth"); err != nil {
 			return err
 		}
 		if err := c.Kubectl("apply", "-f", "-").Stdin("---\n# The kind\n" + monitors).Run(ctx).Err; err != nil {

@@ -18,7 +18,7 @@ var everySection = flag.Bool("every-section", false, "also run the sections that
 // run checks how many rows of the output match each pattern. The benchmark
 // checks each verdict that it times, so it fails on a wrong one.
 func run(t *testing.T, rows map[string]int, args ...string) {
-	program, err := testcluster.Build(t.Context(), "hack/bench", t.TempDir())
+	program, err := testcluster.Build(t.Context(), "hack/bench")
 	if err != nil {
 		t.Fatal(err)
 	}

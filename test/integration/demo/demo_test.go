@@ -25,12 +25,8 @@ import (
 var demoProgram string
 
 func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "berth-demo-test-")
-	if err == nil {
-		defer os.RemoveAll(dir)
-		demoProgram, err = testcluster.Build(context.Background(), "hack/demo", dir)
-	}
-	if err != nil {
+	var err error
+	if demoProgram, err = testcluster.Build(context.Background(), "hack/demo"); err != nil {
 		panic(err)
 	}
 	m.Run()

@@ -5,9 +5,7 @@
 package faults_test
 
 import (
-	"context"
 	"fmt"
-	"os"
 	"testing"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,22 +13,6 @@ import (
 	"github.com/berth-project/berth/internal/testing/load"
 	"github.com/berth-project/berth/internal/testing/testcluster"
 )
-
-func TestMain(m *testing.M) {
-	if os.Getenv("BERTH_WEBHOOK") == "" { // Each cluster would build its own.
-		dir, err := os.MkdirTemp("", "berth-faults-")
-		if err != nil {
-			panic(err)
-		}
-		defer os.RemoveAll(dir)
-		program, err := testcluster.Build(context.Background(), "cmd/webhook", dir)
-		if err != nil {
-			panic(err)
-		}
-		os.Setenv("BERTH_WEBHOOK", program)
-	}
-	m.Run()
-}
 
 // rig is a cluster with one namespace. Its methods fail the test on an error.
 type rig struct {

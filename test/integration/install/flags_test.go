@@ -25,7 +25,7 @@ func captures(pattern, text string) (found []string) {
 
 func TestFlagsAgreeWithTheManualAndTheChart(t *testing.T) {
 	t.Parallel()
-	program, err := testcluster.Build(t.Context(), "cmd/webhook", t.TempDir())
+	program, err := testcluster.Build(t.Context(), "cmd/webhook")
 	check(t, err)
 	help := cluster.Command(program, "--help").Must(t)
 	flags := slices.DeleteFunc(captures(`(?m)^ +(?:-\w, )?--?([a-z][-a-z]+)`, help.Stdout+help.Stderr), func(flag string) bool { return flag == "help" })

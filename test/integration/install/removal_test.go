@@ -71,7 +71,7 @@ func TestEmergencySwitchAndLifeWithoutBerth(t *testing.T) {
 	}
 
 	// What the manual says of pins.
-	cli, err := testcluster.Build(t.Context(), "cmd/berth", t.TempDir())
+	cli, err := testcluster.Build(t.Context(), "cmd/berth")
 	check(t, err)
 	rendered := ns.Helm(4, "template", "stamped", app, "--set=revision=2").Must(t).Stdout
 	stamped := cluster.Command(cli, "stamp", "--release=stamped", "--live", "--namespace="+ns.Name).Stdin(rendered).Must(t).Stdout

@@ -29,7 +29,7 @@ const settle = 1500 * time.Millisecond
 func TestMain(m *testing.M) {
 	testcluster.Main(m, func(ctx context.Context, c *testcluster.Cluster) (err error) {
 		cluster = c
-		if program, err = testcluster.Build(ctx, "cmd/berth", c.Dir); err != nil {
+		if program, err = testcluster.Build(ctx, "cmd/berth"); err != nil {
 			return err
 		}
 		berth, err = c.InstallBerth(ctx, "--leader-elect", "--pin-selectors")

@@ -149,7 +149,7 @@ func TestWhatNeedsNothingGoesOnWhileBerthIsKilled(t *testing.T) {
 }
 
 func TestWhatStampHasWrittenDeploysWhileBerthIsKilled(t *testing.T) {
-	program, err := testcluster.Build(t.Context(), "cmd/berth", t.TempDir())
+	program, err := testcluster.Build(t.Context(), "cmd/berth")
 	check(t, err)
 	s := newShop(t)
 	killBerth(t)

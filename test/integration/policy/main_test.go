@@ -5,6 +5,7 @@ package policy_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -28,11 +29,12 @@ var (
 func TestMain(m *testing.M) {
 	testcluster.Main(m, func(ctx context.Context, c *testcluster.Cluster) error {
 		cluster, bin = c, filepath.Join(c.Dir, "bin")
-		if _, err := testcluster.Build(ctx, "cmd/berth", bin); err != nil {
+		cli, err := testcluster.Build(ctx, "cmd/berth")
+		if err != nil {
 			return err
 		}
-		for name, tool := range map[string]string{"helm": "helm4", "kubectl": "kubectl"} {
-			if err := os.Symlink(testcluster.Path("bin/tools/"+tool), filepath.Join(bin, name)); err != nil {
+		for name, program := range map[string]string{"berth": cli, "helm": testcluster.Path("bin/tools/helm4"), "kubectl": testcluster.Path("bin/tools/kubectl")} {
+			if err := errors.Join(os.MkdirAll(bin, 0o700), os.Symlink(program, filepath.Join(bin, name))); err != nil {
 				return err
 			}
 		}

@@ -28,7 +28,7 @@ const (
 	failedCommand fault = "a command of berth's fails, or does not do what it says"
 )
 
-var cliProgram = sync.OnceValues(func() (string, error) { return testcluster.Build(context.Background(), "cmd/berth", cluster.Dir) })
+var cliProgram = sync.OnceValues(func() (string, error) { return testcluster.Build(context.Background(), "cmd/berth") })
 
 // command runs the CLI in the twin with berth, and returns once the watch has seen what it wrote.
 func (g *game) command(args ...string) (result testcluster.Result, written map[ref]*unstructured.Unstructured, err error) {

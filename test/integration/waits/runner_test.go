@@ -32,7 +32,7 @@ type initRunner struct {
 }
 
 func startInitRunner(ctx context.Context) (*initRunner, error) {
-	program, err := testcluster.Build(ctx, "cmd/berth-wait", cluster.Dir)
+	program, err := testcluster.Build(ctx, "cmd/berth-wait")
 	if err != nil {
 		return nil, err
 	}
