@@ -48,8 +48,8 @@ func (g *game) repeat(r *release, _ int) error {
 		if !cmp.Equal(was[g.without], now[g.without]) {
 			return nil // It undoes an edit by hand, and what follows from that is no repeat.
 		}
-		if m.tool == kubectlReplace || m.tool == kubectlApply && m.kind == budgets || g.contests > contests {
-			// The first replace after a pin or a narrowing takes over that field, as does a forced apply, and "kubectl apply"
+		if m.tool == kubectlReplace || !m.tool.appliesOnServer() && m.kind == budgets || g.contests > contests {
+			// The first replace after a pin or a narrowing takes over that field, as does a forced apply, and a three-way patch
 			// replaces a budget's selector. The API server records this before it calls any webhook.
 			now[g.with].SetManagedFields(was[g.with].GetManagedFields())
 		}

@@ -33,8 +33,9 @@ var (
 	kubectlReplace    = tool{"kubectl replace -f", "kubectl-replace"}
 )
 
-func (t tool) isHelm() bool       { return t == helm3 || t == helm4 }
-func (t tool) namesRelease() bool { return t.isHelm() || t == argoCD }
+func (t tool) isHelm() bool          { return t == helm3 || t == helm4 }
+func (t tool) appliesOnServer() bool { return t == helm4 || t == kubectlServerSide }
+func (t tool) namesRelease() bool    { return t.isHelm() || t == argoCD }
 
 // namespaceMark stands for the namespace in a manifest, which serves both twins.
 const namespaceMark = "$NAMESPACE"
@@ -56,7 +57,7 @@ func (m manifest) send(ctx context.Context, s *side, last manifest, force bool) 
 	if err != nil {
 		return nil, err
 	}
-	if m.tool == helm4 || m.tool == kubectlServerSide {
+	if m.tool.appliesOnServer() {
 		return m.applyOnServer(ctx, api, text, force)
 	}
 	object := &unstructured.Unstructured{}
