@@ -23,7 +23,11 @@ type survey struct {
 
 func (n narrower) survey() (s survey) {
 	all := slices.Collect(iter.Seq[*Entry](n.view.Kept(n.written, n.release.Value, n.mark)))
-	s.value = n.value(slices.DeleteFunc(slices.Clone(all), func(e *Entry) bool { return !e.Active() }))
+	telling := slices.DeleteFunc(slices.Clone(all), func(e *Entry) bool { return !e.Active() })
+	if len(telling) == 0 { // A stopping Pod stands for the next that its workload makes, where no template matches.
+		telling = slices.DeleteFunc(slices.Clone(all), func(e *Entry) bool { return !n.view.Root(e).Active() })
+	}
+	s.value = n.value(telling)
 	for _, e := range all {
 		orphan := n.view.Root(e).Orphan()
 		switch labelled := e.Pods.Has(object.Label{Key: n.key, Value: s.value}); {

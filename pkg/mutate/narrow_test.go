@@ -23,6 +23,7 @@ func TestNarrowingTable(t *testing.T) {
 	orphan := fixture.New(object.Pod, "db-0", "app=w,controller-revision-hash=1")
 	revision := fixture.New(object.ReplicaSet, "web-1", "app=w,pod-template-hash=1")
 	stopping := old.Pod("old").Set("metadata.deletionTimestamp", "2026-01-01T00:00:00Z")
+	stoppingLeader := moved.Pod("leader").Labelled("role=leader").Set("metadata.deletionTimestamp", "2026-01-01T00:00:00Z")
 	guessed := fixture.New(object.Service, "red", "app=w").Labelled("app.kubernetes.io/instance=red")
 	bundled := fixture.New(object.Deployment, "manager", "app=w").Labelled("app.kubernetes.io/instance=manager").Marked(object.Stamp, "manager")
 	check(t, map[string]scenario{
@@ -97,9 +98,10 @@ func TestNarrowingTable(t *testing.T) {
 		"only guessed pods are left":    {write: service, stored: narrowed, among: running(bundled), want: wide},
 		"guessed pods beside its own":   {write: service, stored: narrowed, among: append(running(bundled), red), want: narrow},
 
-		"moved ahead of its pods": {write: service.Of("new"), stored: narrowed, among: running(red), want: narrow, warning: "moves from release red to release new"},
-		"new, for moved pods":     {write: service, among: running(moved), want: "app=w,instance=old /  / narrow"},
-		"moved, with new pods":    {write: service, stored: service.Marked(object.Narrow, "old"), among: running(red), want: narrow},
+		"moved ahead of its pods":    {write: service.Of("new"), stored: narrowed, among: running(red), want: narrow, warning: "moves from release red to release new"},
+		"new, for moved pods":        {write: service, among: running(moved), want: "app=w,instance=old /  / narrow"},
+		"for a moved pod that stops": {write: service.Selecting("role=leader"), among: objects{moved, stoppingLeader}, want: "instance=old,role=leader /  / narrow"},
+		"moved, with new pods":       {write: service, stored: service.Marked(object.Narrow, "old"), among: running(red), want: narrow},
 	})
 }
 

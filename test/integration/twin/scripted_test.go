@@ -88,6 +88,14 @@ func TestScriptedHistories(t *testing.T) {
 			[]release{app("a", "red", kubectlReplace, declared, values{kind: deployments}), app("b", "blue", kubectlServerSide, declared, values{kind: deployments})},
 			[]move{arrive, on(1, "install", 0), on(0, "install", 0), on(1, "change a selector", 0), on(1, "rename the release", 0), on(1, "rename an object", 1)},
 		},
+		"an heir's Service for a leader that is stopping": {
+			[]release{red, app("b", "blue", helm3, declared, values{kind: statefulSets, replicas: 2, budget: true})},
+			[]move{arrive, on(1, "install", 0), on(1, "elect", 1), on(1, "stop slowly", 0), on(1, "upgrade", 0), on(1, "take over what was kept", 0)},
+		},
+		"Argo CD sends again a budget that Helm made": {
+			[]release{red, app("b", "blue", helm3, declared, values{kind: deployments, budget: true})},
+			[]move{on(1, "install", 0), on(1, "hand over", 1), arrive, on(1, "adopt", 0), on(1, "repeat", 0)},
+		},
 		"a repeated replace of a renamed release": {
 			[]release{red, app("b", "blue", kubectlReplace, declared, values{kind: daemonSets, serves: "b"})},
 			[]move{arrive, on(1, "install", 0), on(1, "upgrade", 0), on(1, "rename the release", 0), on(1, "stop slowly", 0), on(1, "rollback", 0), on(1, "upgrade", 0), on(1, "repeat", 0)},
