@@ -69,3 +69,31 @@ func TestARollbackFindsTheRevisionOfAStoppingPod(t *testing.T) {
 		}
 	}
 }
+
+// The undo of a StatefulSet or DaemonSet sends only the template, so that berth's label looks like the author's.
+func TestAnUndoneLabelIsBerthsIfItsRevisionSaysSo(t *testing.T) {
+	for _, kind := range []*object.Kind{object.StatefulSet, object.DaemonSet} {
+		stored := fixture.New(kind, "red", "app=w").Of("red")
+		labelled := func(value string) fixture.Object {
+			return stored.Image("app:2").Set("spec.template.metadata.labels.instance", value)
+		}
+		for name, c := range map[string]struct {
+			revision fixture.Object
+			added    string
+			want     object.Changes
+		}{
+			"berth's":        {labelled("red"), "stamp", object.Stamp},
+			"its author's":   {labelled("red"), "", 0},
+			"another value":  {labelled("blue"), "stamp", 0},
+			"other contents": {labelled("red").Image("app:3"), "stamp", 0},
+		} {
+			read := func(string, mutate.Revision) []byte {
+				return fmt.Appendf(nil, `{"items":[{"metadata":{"annotations":{%q:%q}},"data":%s}]}`, object.AddedAnnotation, c.added, c.revision.JSON)
+			}
+			verdict, err := engine.AdmitTo(fixture.Index(stored), object.Write{New: labelled("red").Doc(), Stored: stored.Doc()}, enforcing, read)
+			if err != nil || verdict.Patched.Added != c.want || fmt.Sprint(verdict.Patched.Pods) != "[app=w instance=red]" {
+				t.Errorf("%s, %s: got %v, added %q, %v", kind.Name, name, verdict.Patched.Pods, verdict.Patched.Added, err)
+			}
+		}
+	}
+}

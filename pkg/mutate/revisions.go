@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/object"
 )
@@ -21,7 +23,7 @@ const maxRevisions = 8
 
 // revisions returns those that a write may be going back to, if that could call for another stamp
 // than the usual one. That is rare, so the index does not hold templates: it takes a first rollout
-// that has not succeeded, Pods that are still stopping, or orphans to adopt.
+// that has not succeeded, Pods that are still stopping, orphans to adopt, or a label that comes unannounced.
 func revisions(v index.View, doc, stored *object.Document) []Revision {
 	if !doc.Kind.Rolls || doc.Selector == nil || !doc.HasPods {
 		return nil
@@ -34,6 +36,12 @@ func revisions(v index.View, doc, stored *object.Document) []Revision {
 		return nil // Every revision has the pin's value.
 	}
 	stamp, stamped := stored.Pods.Get(key)
+	if doc.Authored(stored.Object, object.Stamp, key) {
+		if doc.Pods.Has(object.Label{Key: key, Value: stamp}) {
+			return nil
+		}
+		return []Revision{stampedRevisions(stored.Object, key)}
+	}
 	var children []*index.Entry
 	mixed, serving := !stamped && stored.Moving, false
 	for e := range v.Kept(*stored.Selector, stored.Claimed.Value, "") { // Pods that are stopping, too.
@@ -60,6 +68,17 @@ func revisions(v index.View, doc, stored *object.Document) []Revision {
 		return nil
 	}
 	return found
+}
+
+// stampedRevisions are those whose label is berth's. Undoing to one brings the label back, but not always the
+// annotation that says so, of which each revision has a copy.
+func stampedRevisions(workload *object.Object, key string) Revision {
+	stamped := fmt.Sprintf(`items.#(metadata.annotations.%s%%"*%s*")#.`, gjson.Escape(object.AddedAnnotation), object.Stamp)
+	r := Revision{Resource: "replicasets", Selector: workload.Selector.String() + "," + key, Template: stamped + "spec.template"}
+	if workload.Kind.Adopts == object.Pod {
+		r.Resource, r.Template = "controllerrevisions", stamped+"data.spec.template"
+	}
+	return r
 }
 
 // madeBy also goes by the name of a Pod's ReplicaSet. The index has no entry for an emptied one that it read before its last Pod.

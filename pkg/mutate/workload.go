@@ -55,11 +55,11 @@ func planWorkload(v index.View, write object.Write, mayAdd, mayPin bool) plan {
 
 // planStamp also reports whether the template is that of a revision whose pods run.
 func (w workload) planStamp() (p plan, running bool) {
-	if w.New.Authored(w.Was(), object.Stamp, w.key) {
-		p.value, _ = w.New.Pods.Get(w.key)
-		return p, false
-	}
 	p.value, running = w.revisionsStamp()
+	value, _ := w.New.Pods.Get(w.key)
+	if undone := running && w.Stored != nil && p.value == value; w.New.Authored(w.Was(), object.Stamp, w.key) && !undone {
+		return plan{value: value}, false
+	}
 	if !running {
 		p.value = w.stamp()
 	}

@@ -21,7 +21,7 @@
 # The template that a rollback goes back to.
 - apiGroups: [apps]
   resources: [controllerrevisions]
-  verbs: [get]
+  verbs: [get, list]
 # The empty patch that has the webhook look at a selector again.
 - apiGroups: [""]
   resources: [services]

@@ -96,6 +96,12 @@ func TestScriptedHistories(t *testing.T) {
 			[]release{red, app("b", "blue", helm3, declared, values{kind: deployments, budget: true})},
 			[]move{on(1, "install", 0), on(1, "hand over", 1), arrive, on(1, "adopt", 0), on(1, "repeat", 0)},
 		},
+		"a rollback after an undo has brought berth's label back": {
+			[]release{app("a", "red", kubectlApply, declared, values{kind: statefulSets, replicas: 2})},
+			[]move{
+				on(0, "install", 0), arrive, on(0, "partition", 0), on(0, "upgrade", 0), on(0, "undo", 0), on(0, "undo", 0), on(0, "rollback", 0), on(0, "partition", 0),
+			},
+		},
 		"a repeated replace of a renamed release": {
 			[]release{red, app("b", "blue", kubectlReplace, declared, values{kind: daemonSets, serves: "b"})},
 			[]move{arrive, on(1, "install", 0), on(1, "upgrade", 0), on(1, "rename the release", 0), on(1, "stop slowly", 0), on(1, "rollback", 0), on(1, "upgrade", 0), on(1, "repeat", 0)},
