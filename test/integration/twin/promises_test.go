@@ -144,8 +144,9 @@ func (g *game) checkOwnPods(service, written object, with, without state) error 
 	return nil
 }
 
-// checkKept lets a selector lose pods only if a take-over that was refused half-way has left it with the old release,
-// which is now another. Then it may lack those that are labelled as the new one's, and with no others must be said to be cut off.
+// checkKept lets a selector lose pods only after a rename. If that was refused half-way, the selector is still the old release's:
+// it may lack pods that are labelled as the new one's, and with no others must be said to be cut off. If a newcomer has taken
+// the old name, no value of the label tells their pods apart, and its selector must be said to stay narrowed.
 func (g *game) checkKept(service, written object, with, without state) error {
 	lost := cmp.Or(g.checkOwnPods(service, written, with, without), g.checkAlone(service, written, with, without))
 	if lost == nil {
@@ -158,8 +159,18 @@ func (g *game) checkKept(service, written object, with, without state) error {
 	if leftBehind && len(with.serving(service)) > 0 && len(missed) > 0 && !slices.ContainsFunc(missed, unlabelled) {
 		return nil
 	}
+	var excuses []string
 	for _, name := range r.formerNames {
-		if says, err := g.says(service.ref, regexp.MustCompile(`\(release `+name+`\) is cut off`), false); says || err != nil {
+		excuses = append(excuses, `\(release `+name+`\) is cut off`)
+	}
+	shared := func(other *corev1.Pod) bool {
+		return ownerOf(other) != r.id && !unlabelled(other) && other.Labels[labelKey] == missed[0].Labels[labelKey]
+	}
+	if len(missed) > 0 && slices.ContainsFunc(with.selected(written), shared) {
+		excuses = append(excuses, "stays narrowed")
+	}
+	for _, excuse := range excuses {
+		if says, err := g.says(service.ref, regexp.MustCompile(excuse), false); says || err != nil {
 			return err
 		}
 	}

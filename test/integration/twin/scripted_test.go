@@ -102,6 +102,10 @@ func TestScriptedHistories(t *testing.T) {
 				on(0, "install", 0), arrive, on(0, "partition", 0), on(0, "upgrade", 0), on(0, "undo", 0), on(0, "undo", 0), on(0, "rollback", 0), on(0, "partition", 0),
 			},
 		},
+		"a refused budget under a given-up name, created by Argo CD": {
+			[]release{app("a", "red", helm4, declared, values{kind: deployments, serves: "a"}), app("c", "green", helm4, declared, values{kind: deployments, serves: "c", budget: true})},
+			[]move{arrive, on(0, "install", 0), on(0, "rename the release", 0), on(1, "install", 0), on(1, "hand over", 1)},
+		},
 		"a repeated replace of a renamed release": {
 			[]release{red, app("b", "blue", kubectlReplace, declared, values{kind: daemonSets, serves: "b"})},
 			[]move{arrive, on(1, "install", 0), on(1, "upgrade", 0), on(1, "rename the release", 0), on(1, "stop slowly", 0), on(1, "rollback", 0), on(1, "upgrade", 0), on(1, "repeat", 0)},
