@@ -136,17 +136,23 @@ type narrower struct {
 	fronted bool
 }
 
-// recall finds the narrowing so far. A replacement inherits that of the object whose place it takes.
+// recall finds the narrowing so far. A replacement inherits that of the object whose place it takes, unless
+// that was under a former name, which a newcomer has taken since.
 func (n *narrower) recall() {
 	if stored := n.Stored; stored == nil {
 		before := n.view.Predecessor(n.object.Ref, n.release.Value)
-		if n.fronted = before.Fronted; before.written.Equal(n.written) && !n.object.Compared {
+		n.fronted = before.Fronted
+		if before.written.Equal(n.written) && !n.object.Compared && !n.lostToANewcomer(before) {
 			n.mark = before.mark
 		}
 	} else if stored.Added.Has(object.Narrow) {
 		n.mark, n.rewritten = stored.Mark, !n.written.Equal(stored.Written(n.key))
 		n.release = cmp.Or(n.release, release.Named(n.mark))
 	}
+}
+
+func (n narrower) lostToANewcomer(before Predecessor) bool {
+	return before.mark != n.release.Value && !before.Collided(n.object.Kind.Role, before.mark) && n.view.MatchingIn(n.written, before.mark).Any(nil)
 }
 
 // create narrows a new selector at once, since Helm sends Services ahead of their pods. On a

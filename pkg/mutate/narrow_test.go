@@ -127,3 +127,28 @@ func TestAnUpgradeIsToldFromACutOver(t *testing.T) {
 		"unless a new chart replaces them": newChart,
 	})
 }
+
+// The Service of a release that was called red is deleted, and created again.
+func TestAReplacementKeepsAFormerNameUnlessANewcomerHasIt(t *testing.T) {
+	service := fixture.Service("new", "app=w")
+	deleted := service.Marked(object.Narrow, "red").Doc().Object
+	red := fixture.Deployment("red", "app=w").Marked(object.Stamp, "red")
+	for name, c := range map[string]struct {
+		before, since objects
+		want          string
+	}{
+		"its workload is being replaced too": {want: "red"},
+		"its workload is not renamed yet":    {before: objects{red}, want: "red"},
+		"a newcomer":                         {since: objects{red}, want: "new"},
+	} {
+		ix := fixture.Index(c.before...)
+		ix.Put(deleted)
+		ix.Delete(deleted.Ref, deleted.UID)
+		for _, o := range c.since {
+			ix.Put(o.Doc().Object)
+		}
+		if got, _ := run(t, ix, service, fixture.Object{}, enforce); got.Doc().Mark != c.want {
+			t.Errorf("%s: got %s, want instance=%s", name, describe(got), c.want)
+		}
+	}
+}

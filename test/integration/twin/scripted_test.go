@@ -106,6 +106,10 @@ func TestScriptedHistories(t *testing.T) {
 			[]release{app("a", "red", helm4, declared, values{kind: deployments, serves: "a"}), app("c", "green", helm4, declared, values{kind: deployments, serves: "c", budget: true})},
 			[]move{arrive, on(0, "install", 0), on(0, "rename the release", 0), on(1, "install", 0), on(1, "hand over", 1)},
 		},
+		"a renamed release comes back within a minute, after a newcomer has taken its old name": {
+			[]release{app("a", "red", kubectlApply, declared, values{kind: daemonSets}), app("c", "green", helm3, declared, values{kind: daemonSets})},
+			[]move{arrive, on(0, "install", 0), on(0, "rename the release", 0), on(0, "uninstall", 0), on(1, "install", 0), on(0, "install", 0)},
+		},
 		"a repeated replace of a renamed release": {
 			[]release{red, app("b", "blue", kubectlReplace, declared, values{kind: daemonSets, serves: "b"})},
 			[]move{arrive, on(1, "install", 0), on(1, "upgrade", 0), on(1, "rename the release", 0), on(1, "stop slowly", 0), on(1, "rollback", 0), on(1, "upgrade", 0), on(1, "repeat", 0)},
