@@ -16,10 +16,13 @@ func (t template) patch(p parts) []Op {
 	if !t.Spec.IsObject() {
 		return nil
 	}
+	return append(t.patchAnnotations(t.WithCopies(p.copies)), t.patchLists(p.container, p.volume)...)
+}
+
+func (t template) patchLists(container, volume object.Item) []Op {
 	return slices.Concat(
-		t.patchAnnotations(t.WithCopies(p.copies)),
-		patchList(t.Inits, Pointer(t.Doc.Kind.PodPath("spec.initContainers")), p.container),
-		patchList(t.Volumes, Pointer(t.Doc.Kind.PodPath("spec.volumes")), p.volume),
+		patchList(t.Inits, Pointer(t.Doc.Kind.PodPath("spec.initContainers")), container),
+		patchList(t.Volumes, Pointer(t.Doc.Kind.PodPath("spec.volumes")), volume),
 	)
 }
 

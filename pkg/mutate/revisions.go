@@ -21,9 +21,20 @@ type Revision struct {
 // maxRevisions bounds what one write may cost. A rollout has two or three.
 const maxRevisions = 8
 
-// revisions returns those that a write may be going back to, if that could call for another stamp
-// than the usual one. That is rare, so the index does not hold templates: it takes a first rollout
-// that has not succeeded, Pods that are still stopping, orphans to adopt, or a label that comes unannounced.
+// revisionOf returns the template of the running revision that a write goes back to. With anything
+// else of berth's in it, a rollback would replace the healthy pods that it is meant to keep.
+func revisionOf(w object.Write, key string) (template gjson.Result, found bool) {
+	for _, revision := range w.Revisions {
+		if w.GoesBackTo(revision, key) {
+			return gjson.Parse(revision), true
+		}
+	}
+	return template, false
+}
+
+// revisions returns those that a write may be going back to, if that could call for another stamp or container than the
+// usual one. That is rare, so the index does not hold templates: it takes a rollout that has not succeeded and is the first
+// or has a wait, Pods that are still stopping, orphans to adopt, or a label that comes unannounced.
 func revisions(v index.View, doc, stored *object.Document) []Revision {
 	if !doc.Kind.Rolls || doc.Selector == nil || !doc.HasPods {
 		return nil
@@ -31,19 +42,20 @@ func revisions(v index.View, doc, stored *object.Document) []Revision {
 	if stored == nil {
 		return revisionsOf(doc.Object, orphans(v, doc))
 	}
-	key := v.LabelKey()
-	if stored.Selector == nil || stored.Selector.Mentions(key) {
-		return nil // Every revision has the pin's value.
+	if stored.Selector == nil {
+		return nil
 	}
+	key, waits := v.LabelKey(), doc.HasContainer()
 	stamp, stamped := stored.Pods.Get(key)
-	if doc.Authored(stored.Object, object.Stamp, key) {
-		if doc.Pods.Has(object.Label{Key: key, Value: stamp}) {
-			return nil
-		}
+	pinned, authored := stored.Selector.Mentions(key), doc.Authored(stored.Object, object.Stamp, key)
+	switch {
+	case authored && !pinned && !doc.Pods.Has(object.Label{Key: key, Value: stamp}):
 		return []Revision{stampedRevisions(stored.Object, key)}
+	case (authored || pinned) && !waits:
+		return nil // No revision changes the label.
 	}
 	var children []*index.Entry
-	mixed, serving := !stamped && stored.Moving, false
+	mixed, serving := stored.Moving && (waits || !stamped), false
 	for e := range v.Kept(*stored.Selector, stored.Claimed.Value, "") { // Pods that are stopping, too.
 		if madeBy(v, e, stored.Object) {
 			value, _ := e.Pods.Get(key)

@@ -23,6 +23,10 @@ func (r *Result) inject(v index.View, w object.Write, p validate.Policy) (*objec
 	}
 	r.Patch = slices.Concat(inherited, injection(asking, w.Stored, p))
 	doc, err := Amended(w.New, r.Patch, p.LabelKey)
+	if back := revisionsWait(w, doc, p.LabelKey); err == nil && back != nil {
+		r.Patch = append(r.Patch, back...)
+		doc, err = Amended(doc, back, p.LabelKey)
+	}
 	switch {
 	case err != nil, len(r.Patch) == 0:
 	case w.DryRun:
@@ -31,6 +35,24 @@ func (r *Result) inject(v index.View, w object.Write, p validate.Policy) (*objec
 		r.Changes = append(r.Changes, Wait)
 	}
 	return doc, err
+}
+
+// revisionsWait returns the operations that give an injected object the container and the volume of the revision that it
+// goes back to, or none. Today's image or size would replace that revision's pods. A container that the writer chose stays.
+func revisionsWait(w object.Write, injected *object.Document, key string) []Op {
+	if len(w.Revisions) == 0 || !injected.HasContainer() {
+		return nil
+	}
+	t := template{injected.Template()}
+	has := func(d *object.Document) bool { return d != nil && Same(d.Template().Inits.Own.JSON, t.Inits.Own.JSON) }
+	chosen := has(w.New) && !has(w.Stored)
+	w.New = injected
+	revision, found := revisionOf(w, key)
+	if chosen || !found {
+		return nil
+	}
+	inits, volumes := object.ReadLists(revision.Get("spec"))
+	return t.patchLists(inits.Own, volumes.Own)
 }
 
 // describeInjection says what became of the waits, for a dry run.

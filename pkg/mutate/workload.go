@@ -55,9 +55,11 @@ func planWorkload(v index.View, write object.Write, mayAdd, mayPin bool) plan {
 
 // planStamp also reports whether the template is that of a revision whose pods run.
 func (w workload) planStamp() (p plan, running bool) {
-	p.value, running = w.revisionsStamp()
+	revision, running := revisionOf(w.Write, w.key)
+	p.value = revision.Get("metadata.labels." + gjson.Escape(w.key)).Str
 	value, _ := w.New.Pods.Get(w.key)
-	if undone := running && w.Stored != nil && p.value == value; w.New.Authored(w.Was(), object.Stamp, w.key) && !undone {
+	undone := running && w.Stored != nil && p.value == value && !w.Stored.Pods.Has(object.Label{Key: w.key, Value: value})
+	if w.New.Authored(w.Was(), object.Stamp, w.key) && !undone {
 		return plan{value: value}, false
 	}
 	if !running {
@@ -67,17 +69,6 @@ func (w workload) planStamp() (p plan, running bool) {
 		p.places = object.Stamp
 	}
 	return p, running
-}
-
-// revisionsStamp returns the label's value in the running revision that the write goes back to.
-// With any other, a rollback would replace the healthy pods that it is meant to keep.
-func (w workload) revisionsStamp() (value string, found bool) {
-	for _, template := range w.Revisions {
-		if w.GoesBackTo(template, w.key) {
-			return gjson.Get(template, "metadata.labels."+gjson.Escape(w.key)).Str, true
-		}
-	}
-	return "", false
 }
 
 // stamp returns the value to stamp the template with, or "". A stored template

@@ -36,8 +36,17 @@ func differApartFrom(a, b string, strip func(*corev1.PodTemplateSpec), ignoredLa
 // Applying reports whether applying a manifest's template is sure to change the live one. What
 // defaults, other webhooks or feature gates could explain is no change.
 func Applying(written, live string, ignoredLabels ...string) bool {
+	return applyingApartFrom(written, live, func(*corev1.PodTemplateSpec) {}, ignoredLabels...)
+}
+
+// applyingApartFrom is Applying after strip has taken out of the manifest's template what must not count.
+func applyingApartFrom(written, live string, strip func(*corev1.PodTemplateSpec), ignoredLabels ...string) bool {
 	want, have := decode(written, ignoredLabels), decode(live, ignoredLabels)
-	return want != nil && have != nil && !within(encode(want), encode(have), false)
+	if want == nil || have == nil {
+		return false
+	}
+	strip(want)
+	return !within(encode(want), encode(have), false)
 }
 
 // decode returns nil for what is no template.

@@ -59,10 +59,14 @@ func (d *Document) Template() *Template {
 		return nil
 	}
 	t := &Template{Doc: d, Spec: d.Field(d.Kind.PodPath("spec"))}
-	t.Inits = readList(t.Spec.Get("initContainers"), wait.ContainerName)
-	t.Volumes = readList(t.Spec.Get("volumes"), wait.VolumeName)
+	t.Inits, t.Volumes = ReadLists(t.Spec)
 	t.readAnnotations()
 	return t
+}
+
+// ReadLists returns the init containers and the volumes of a pod's spec.
+func ReadLists(spec gjson.Result) (inits, volumes List) {
+	return readList(spec.Get("initContainers"), wait.ContainerName), readList(spec.Get("volumes"), wait.VolumeName)
 }
 
 func readList(array gjson.Result, ownName string) (l List) {
@@ -83,15 +87,16 @@ func (l List) SameOthers(m List) bool {
 	})
 }
 
-func isOwnContainer(c corev1.Container) bool { return c.Name == wait.ContainerName }
-func isOwnVolume(v corev1.Volume) bool       { return v.Name == wait.VolumeName }
+func stripWait(pod *corev1.PodTemplateSpec) {
+	pod.Spec.InitContainers = slices.DeleteFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == wait.ContainerName })
+	pod.Spec.Volumes = slices.DeleteFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == wait.VolumeName })
+}
 
 // SameAs reports whether two templates are equal apart from what berth adds.
 func (t *Template) SameAs(u *Template, labelKey string) bool {
 	strip := func(pod *corev1.PodTemplateSpec) {
 		pod.Annotations = nil
-		pod.Spec.InitContainers = slices.DeleteFunc(pod.Spec.InitContainers, isOwnContainer)
-		pod.Spec.Volumes = slices.DeleteFunc(pod.Spec.Volumes, isOwnVolume)
+		stripWait(pod)
 	}
 	return maps.Equal(t.WithCopies(nil), u.WithCopies(nil)) && !differApartFrom(t.Doc.TemplateJSON(), u.Doc.TemplateJSON(), strip, labelKey)
 }

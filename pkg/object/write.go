@@ -1,11 +1,5 @@
 package object
 
-import (
-	"slices"
-
-	corev1 "k8s.io/api/core/v1"
-)
-
 // Stage is how much of admission a call stands for. The API server asks twice, because other
 // webhooks may change the object in between.
 type Stage uint8
@@ -32,7 +26,7 @@ type Write struct {
 	// Stale is true if the index may be missing changes.
 	Stale bool
 	// Revisions holds, as JSON, earlier pod templates of the workload. A write that goes back to one
-	// of them gets that one's label, or none, so that its pods can stay.
+	// of them gets what berth added to that one, and no more, so that its pods can stay.
 	Revisions []string
 }
 
@@ -66,18 +60,11 @@ func (w Write) Departs(template string, ignoredLabels ...string) bool {
 	return Differ(w.New.TemplateJSON(), template, ignoredLabels...)
 }
 
-// GoesBackTo reports whether the write's pod template is that of a revision, apart from berth's label. Of berth's container
-// and volume it counts only that they are there: new ones have yet to get the API server's defaults.
+// GoesBackTo reports whether the write's pod template is that of a revision, apart from berth's label, container and volume.
 func (w Write) GoesBackTo(revision, labelKey string) bool {
 	ignored := []string{labelKey, DeploymentHash, RolloutHash}
 	if w.Manifest {
-		return !w.Departs(revision, ignored...)
+		return !applyingApartFrom(w.New.TemplateJSON(), revision, stripWait, ignored...)
 	}
-	blank := func(pod *corev1.PodTemplateSpec) {
-		if i := slices.IndexFunc(pod.Spec.InitContainers, isOwnContainer); i >= 0 {
-			pod.Spec.InitContainers[i] = corev1.Container{}
-		}
-		pod.Spec.Volumes = slices.DeleteFunc(pod.Spec.Volumes, isOwnVolume)
-	}
-	return !differApartFrom(w.New.TemplateJSON(), revision, blank, ignored...)
+	return !differApartFrom(w.New.TemplateJSON(), revision, stripWait, ignored...)
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 )
 
 // BerthOptions vary one replica of berth's server.
@@ -77,10 +78,10 @@ func (c *Cluster) InstallBerth(ctx context.Context, args ...string) (*Berth, err
 	return b, err
 }
 
-// Start starts the process and does not wait for it. A run that is still going is killed first.
-func (b *Berth) Start() error {
+// Start starts the process, with these flags too, and does not wait for it. A run that is still going is killed first.
+func (b *Berth) Start(args ...string) error {
 	b.Kill()
-	cmd := exec.Command(b.program, append([]string{ //nolint:noctx // Stop or Kill ends it.
+	cmd := exec.Command(b.program, slices.Concat([]string{ //nolint:noctx // Stop or Kill ends it.
 		"--kubeconfig=" + b.options.Kubeconfig,
 		"--host=127.0.0.1",
 		"--port=" + portOf(b.Addr),
@@ -89,7 +90,7 @@ func (b *Berth) Start() error {
 		"--metrics-bind-address=" + b.MetricsAddr,
 		"--shutdown-delay=0s",
 		"--leader-election-namespace=default",
-	}, b.options.Args...)...)
+	}, b.options.Args, args)...)
 	cmd.Env = append(os.Environ(), b.options.Env...)
 	p, err := StartProcess(cmd, b.CertDir+".log")
 	if err != nil {
@@ -101,8 +102,8 @@ func (b *Berth) Start() error {
 }
 
 // Restart is Start, then WaitReady.
-func (b *Berth) Restart(ctx context.Context) error {
-	if err := b.Start(); err != nil {
+func (b *Berth) Restart(ctx context.Context, args ...string) error {
+	if err := b.Start(args...); err != nil {
 		return err
 	}
 	return b.WaitReady(ctx)

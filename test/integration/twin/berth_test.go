@@ -2,6 +2,8 @@
 
 package twin_test
 
+import "k8s.io/apimachinery/pkg/util/rand"
+
 func (g *game) arrive(*release, int) error { return g.setMode("enforce") }
 
 // changeMode never goes back to off: no write reaches berth then, so nothing
@@ -33,7 +35,12 @@ func (g *game) restartBerth(_ *release, choice int) error {
 	defer berthUp.Unlock()
 	watcher.disturb()
 	defer watcher.disturb()
-	return berth.Restart(g.ctx)
+	return g.startBerth()
+}
+
+// startBerth starts it with another wait image, as an upgrade does.
+func (g *game) startBerth() error {
+	return berth.Restart(g.ctx, "--wait-image=berth-wait:"+rand.String(8))
 }
 
 // holdWrites locks berthUp at a moment when no history needs berth to remember.

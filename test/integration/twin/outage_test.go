@@ -55,7 +55,7 @@ func (g *game) endOutage() error {
 	g.say("start berth")
 	defer berthUp.Unlock()
 	defer watcher.disturb()
-	return berth.Restart(g.ctx)
+	return g.startBerth()
 }
 
 // send makes a write in one twin. One that rightly waits for berth is made again once berth is back.

@@ -110,6 +110,14 @@ func TestScriptedHistories(t *testing.T) {
 			[]release{app("a", "red", kubectlApply, declared, values{kind: daemonSets}), app("c", "green", helm3, declared, values{kind: daemonSets})},
 			[]move{arrive, on(0, "install", 0), on(0, "rename the release", 0), on(0, "uninstall", 0), on(1, "install", 0), on(0, "install", 0)},
 		},
+		"a waiting workload takes its orphans back after an upgrade of berth": {
+			[]release{red, app("b", "blue", helm4, declared, values{kind: statefulSets, replicas: 2})},
+			[]move{arrive, on(1, "install", 0), on(1, "restart berth", 1), on(1, "orphan", 0)},
+		},
+		"a waiting workload is rolled back after an upgrade of berth": {
+			[]release{red, app("b", "blue", helm3, declared, values{kind: deployments})},
+			[]move{arrive, on(1, "install", 0), on(1, "restart berth", 1), on(1, "failed upgrade", 0), on(1, "rollback", 0)},
+		},
 		"a repeated replace of a renamed release": {
 			[]release{red, app("b", "blue", kubectlReplace, declared, values{kind: daemonSets, serves: "b"})},
 			[]move{arrive, on(1, "install", 0), on(1, "upgrade", 0), on(1, "rename the release", 0), on(1, "stop slowly", 0), on(1, "rollback", 0), on(1, "upgrade", 0), on(1, "repeat", 0)},
