@@ -148,6 +148,22 @@ func TestWhatNeedsNothingGoesOnWhileBerthIsKilled(t *testing.T) {
 	})
 }
 
+// With berth up, the template would lose its stamp, and the first pod would stay.
+func TestARollbackToBeforeBerthKeepsTheStampWhileBerthIsKilled(t *testing.T) {
+	t.Cleanup(cluster.Kubelet.HoldUnready(func(pod *corev1.Pod) bool { return pod.Spec.Containers[0].Image == "bad" }))
+	s, red := shop{cluster.NamespaceBeforeBerth(t), t}, fixture.Deployment("red", "app=w").Image("app:1")
+	s.send("apply", fixture.Service("red", "app=w"), red).Must(t)
+	s.Kubectl("rollout", "status", "deployment/red").Must(t)
+	s.SetMode("enforce")
+	s.send("apply", red.Image("bad")).Must(t)
+	killBerth(t)
+
+	s.send("apply", red).Must(t)
+	s.Kubectl("rollout", "status", "deployment/red").Must(t)
+	s.becomes("pods", "{range .items[*]}{.spec.containers[0].image} {.metadata.labels.instance};{end}", "app:1 red;")
+	testcluster.Eventually(t, func() error { return s.endpointCount("red", 1) })
+}
+
 func TestWhatStampHasWrittenDeploysWhileBerthIsKilled(t *testing.T) {
 	program, err := testcluster.Build(t.Context(), "cmd/berth")
 	check(t, err)
