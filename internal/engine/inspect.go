@@ -2,7 +2,6 @@ package engine
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/object"
@@ -67,9 +66,5 @@ func canLabel(v index.View, e *index.Entry, own release.Release) bool {
 
 // outlives reports whether a Pod is still stopping after its workload was deleted, and a release has one of that name again.
 func outlives(v index.View, pod *index.Entry, r release.Release) bool {
-	if pod.Active() || pod.Owner == nil {
-		return false
-	}
-	hash, _ := pod.Pods.Get(object.DeploymentHash)
-	return slices.ContainsFunc(v.Workloads(r.Value), func(w *index.Entry) bool { return w.Name == strings.TrimSuffix(pod.Owner.Name, "-"+hash) })
+	return !pod.Active() && pod.Owner != nil && slices.ContainsFunc(v.Workloads(r.Value), func(w *index.Entry) bool { return w.Name == pod.Maker() })
 }

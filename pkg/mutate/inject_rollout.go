@@ -1,8 +1,6 @@
 package mutate
 
 import (
-	"strings"
-
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/object"
 	"github.com/berth-project/berth/pkg/wait"
@@ -13,11 +11,11 @@ import (
 // shown the Pod's ReplicaSet yet.
 func rolloutsWait(v index.View, w object.Write) []Op {
 	pod := w.New
-	hash, ofRollout := pod.Pods.Get(object.RolloutHash)
+	_, ofRollout := pod.Pods.Get(object.RolloutHash)
 	if pod.Kind != object.Pod || w.Stored != nil || !ofRollout || pod.Owner == nil || pod.WaitFor != "" {
 		return nil
 	}
-	rollout := v.Get(object.Rollout, strings.TrimSuffix(pod.Owner.Name, "-"+hash))
+	rollout := v.Get(object.Rollout, pod.Maker())
 	if rollout == nil || rollout.HasPods || rollout.WaitFor == "" {
 		return nil
 	}

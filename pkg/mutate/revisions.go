@@ -95,11 +95,7 @@ func stampedRevisions(workload *object.Object, key string) Revision {
 
 // madeBy also goes by the name of a Pod's ReplicaSet. The index has no entry for an emptied one that it read before its last Pod.
 func madeBy(v index.View, e *index.Entry, workload *object.Object) bool {
-	hash, _ := e.Pods.Get(object.DeploymentHash)
-	if workload.Kind == object.Rollout {
-		hash, _ = e.Pods.Get(object.RolloutHash)
-	}
-	return e.Owner != nil && (v.Root(e).UID == workload.UID || e.Owner.Name == workload.Name+"-"+hash)
+	return e.Owner != nil && (v.Root(e).UID == workload.UID || e.Owner.Kind == object.ReplicaSet.Name && e.Maker() == workload.Name)
 }
 
 // orphans returns what a new workload adopts. The stopping Pods of a ReplicaSet that is scaled to zero stand for it.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/berth-project/berth/pkg/release"
 )
@@ -130,6 +131,15 @@ func (o *Object) Orphan() bool {
 	_, ofDeployment := o.Pods.Get(DeploymentHash)
 	_, ofSet := o.Pods.Get(SetHash)
 	return ofDeployment || ofSet
+}
+
+// Maker returns the name of the workload that a controlled Pod's or ReplicaSet's owner stands for, though either may be gone.
+func (o *Object) Maker() string {
+	hash, ok := o.Pods.Get(RolloutHash)
+	if !ok {
+		hash, _ = o.Pods.Get(DeploymentHash)
+	}
+	return strings.TrimSuffix(o.Owner.Name, "-"+hash)
 }
 
 // Serves reports whether o, if a Service selects it, is one of its endpoints.
