@@ -123,8 +123,14 @@ func (g *game) checkRefusal(w write, before state, message string) error {
 		slices.ContainsFunc(before.objects, func(o object) bool {
 			return o.template != nil && w.object.selects(o.template) && !o.template.Has(labelKey)
 		})
+	// So is a selector that a refused take-over left behind. As written, with none of the writer's pods so far, it would newly cross.
+	leftBehind := slices.ContainsFunc(before.objects, func(o object) bool {
+		return o.owner == writer.id && slices.Contains(writer.formerNames, writer.applied[o.ref].release) && strings.Contains(message, o.String()) &&
+			o.template == nil && o.selects(w.object.template) && !before.hasWorkload(o)
+	})
 	switch {
 	case kept && w.object.template == nil && (g.mode == "validate" || g.mode == "enforce" && unstamped):
+	case leftBehind && w.object.template != nil && g.mode != "warn":
 	case len(named) == 0 || g.mode == "warn":
 		return broke(groundlessRefusal, "%s: %s", w.object.ref, message)
 	case existing.HasAll(named...):

@@ -118,6 +118,14 @@ func TestScriptedHistories(t *testing.T) {
 			[]release{red, app("b", "blue", helm3, declared, values{kind: deployments})},
 			[]move{arrive, on(1, "install", 0), on(1, "restart berth", 1), on(1, "failed upgrade", 0), on(1, "rollback", 0)},
 		},
+		"a wide Service that a refused rename left behind": {
+			[]release{app("a", "red", kubectlApply, guessed, values{kind: deployments}), app("b", "blue", kubectlApply, declared, values{kind: deployments})},
+			[]move{
+				on(0, "install", 0), arrive, on(1, "install", 0), on(1, "add or drop a Service", 0),
+				on(0, "repeat", 0), // It waits until the controller has widened blue's Services.
+				on(1, "add or drop a Service", 0), on(1, "rename the release", 0), on(1, "adopt", 0), on(1, "upgrade", 0),
+			},
+		},
 		"a repeated replace of a renamed release": {
 			[]release{red, app("b", "blue", kubectlReplace, declared, values{kind: daemonSets, serves: "b"})},
 			[]move{arrive, on(1, "install", 0), on(1, "upgrade", 0), on(1, "rename the release", 0), on(1, "stop slowly", 0), on(1, "rollback", 0), on(1, "upgrade", 0), on(1, "repeat", 0)},
