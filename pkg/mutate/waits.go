@@ -23,7 +23,10 @@ func (r *Result) inject(v index.View, w object.Write, p validate.Policy) (*objec
 	}
 	r.Patch = slices.Concat(inherited, injection(asking, w.Stored, p))
 	doc, err := Amended(w.New, r.Patch, p.LabelKey)
-	if back := revisionsWait(w, doc, p.LabelKey); err == nil && back != nil {
+	if err != nil {
+		return nil, err
+	}
+	if back := revisionsWait(w, doc, p.LabelKey); back != nil {
 		r.Patch = append(r.Patch, back...)
 		doc, err = Amended(doc, back, p.LabelKey)
 	}
@@ -45,10 +48,12 @@ func revisionsWait(w object.Write, injected *object.Document, key string) []Op {
 	}
 	t := template{injected.Template()}
 	has := func(d *object.Document) bool { return d != nil && Same(d.Template().Inits.Own.JSON, t.Inits.Own.JSON) }
-	chosen := has(w.New) && !has(w.Stored)
+	if chosen := has(w.New) && !has(w.Stored); chosen {
+		return nil
+	}
 	w.New = injected
 	revision, found := revisionOf(w, key)
-	if chosen || !found {
+	if !found {
 		return nil
 	}
 	inits, volumes := object.ReadLists(revision.Get("spec"))
