@@ -125,7 +125,7 @@ func (g *game) checkRefusal(w write, before state, message string) error {
 		})
 	// So is a selector that a refused take-over left behind. As written, with none of the writer's pods so far, it would newly cross.
 	leftBehind := slices.ContainsFunc(before.objects, func(o object) bool {
-		return o.owner == writer.id && slices.Contains(writer.formerNames, writer.applied[o.ref].release) && strings.Contains(message, o.String()) &&
+		return o.owner == writer.id && writer.leftBehind(o.ref) && strings.Contains(message, o.String()) &&
 			o.template == nil && o.selects(w.object.template) && !before.hasWorkload(o)
 	})
 	switch {

@@ -155,8 +155,7 @@ func (g *game) checkKept(service, written object, with, without state) error {
 	r := g.release(service.owner)
 	missed := where(with.serving(written), func(pod *corev1.Pod) bool { return ownerOf(pod) == r.id && !service.selects(pod.Labels) })
 	unlabelled := func(pod *corev1.Pod) bool { return pod.Labels[labelKey] == "" }
-	leftBehind := slices.Contains(r.formerNames, r.applied[service.ref].release)
-	if leftBehind && len(with.serving(service)) > 0 && len(missed) > 0 && !slices.ContainsFunc(missed, unlabelled) {
+	if r.leftBehind(service.ref) && len(with.serving(service)) > 0 && len(missed) > 0 && !slices.ContainsFunc(missed, unlabelled) {
 		return nil
 	}
 	var excuses []string

@@ -175,6 +175,11 @@ func (r *release) isDeployed() bool {
 	})
 }
 
+// leftBehind reports whether an object was last written under a former name, as after a rename that was refused half-way.
+func (r *release) leftBehind(target ref) bool {
+	return slices.Contains(r.formerNames, r.applied[target].release)
+}
+
 func (r *release) render(target ref, spec string) manifest {
 	o := &unstructured.Unstructured{}
 	o.SetGroupVersionKind(target.kind.gvk())
