@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"github.com/berth-project/berth/internal/server/metrics"
 	"github.com/berth-project/berth/pkg/index"
@@ -62,7 +63,7 @@ type Controller struct {
 // reconciler has the queue and the state of one call of Run. A replica that loses the Lease forgets both.
 type reconciler struct {
 	*Controller
-	queue   workqueue.TypedDelayingInterface[object.Ref]
+	queue   priorityqueue.PriorityQueue[object.Ref]
 	retries workqueue.TypedRateLimiter[object.Ref]
 	began   time.Time
 
@@ -83,7 +84,7 @@ func (c *Controller) Run(ctx context.Context) {
 	r := &reconciler{
 		Controller: c,
 		began:      time.Now(),
-		queue:      workqueue.NewTypedDelayingQueue[object.Ref](),
+		queue:      priorityqueue.New[object.Ref](""),
 		retries:    workqueue.NewTypedItemExponentialFailureRateLimiter[object.Ref](firstRetry, lastRetry),
 		states:     map[object.Ref]selectorState{},
 	}

@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -35,11 +36,17 @@ type rig struct {
 
 	stale, modeUnreadable atomic.Bool
 	inspections           atomic.Int64
+	// eventTime is how long the API server takes to store an Event.
+	eventTime time.Duration
 }
 
 func start(t *testing.T, touched fixture.Object, objects ...fixture.Object) *rig {
+	return startWithSlowEvents(t, 0, touched, objects...)
+}
+
+func startWithSlowEvents(t *testing.T, eventTime time.Duration, touched fixture.Object, objects ...fixture.Object) *rig {
 	ix := fixture.Index(objects...)
-	r := &rig{touched: touched, Controller: &Controller{Index: ix, Metrics: metrics.New(ix)}}
+	r := &rig{touched: touched, eventTime: eventTime, Controller: &Controller{Index: ix, Metrics: metrics.New(ix)}}
 	r.Cluster = Cluster{
 		Stale:  func(string) bool { return r.stale.Load() },
 		Policy: r.policy,
@@ -91,6 +98,7 @@ func (r *rig) addNarrowedLabel(_ context.Context, w index.CachedObject) error {
 func (r *rig) Events(string) corev1client.EventInterface { return r }
 
 func (r *rig) Create(_ context.Context, e *corev1.Event, _ metav1.CreateOptions) (*corev1.Event, error) {
+	time.Sleep(r.eventTime)
 	r.record(e.Reason)
 	return e, nil
 }
@@ -152,12 +160,14 @@ func TestNothingIsNarrowedWhileTheIndexIsStaleOrTheModeUnknown(t *testing.T) {
 	})
 }
 
-func TestANetworkPolicyIsLookedAtOnceWhileNothingChanges(t *testing.T) {
+func TestANetworkPolicyIsNotLookedAtAgainWhileNothingChanges(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := start(t, nothing, fixture.New(object.NetworkPolicy, "red", "app=w").Of("red"), fixture.New(object.Pod, "p", "app=w").Of("blue"))
+		r.expect(t, 0, "Collision")
+		before := r.inspections.Load()
 		r.expect(t, time.Hour, "Collision")
-		if n := r.inspections.Load(); n != 1 {
-			t.Errorf("it was looked at %d times", n)
+		if n := r.inspections.Load() - before; n != 0 {
+			t.Errorf("it was looked at %d more times", n)
 		}
 	})
 }
@@ -205,6 +215,26 @@ func TestACollisionIsReportedOnceAndCountedWhileItLasts(t *testing.T) {
 		r.stop()
 		if during != 1 || ended != 0 || gauge() != 0 {
 			t.Errorf("the gauge was %v, then %v, and %v after the term", during, ended, gauge())
+		}
+	})
+}
+
+func TestARepairDoesNotWaitForTheEventsOfANewLeader(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const collisions = 200
+		all := []fixture.Object{red, red.Pod("p")}
+		for i := range collisions {
+			namespace := fmt.Sprint("old-", i)
+			all = append(all, service.In(namespace), old.In(namespace), blue.In(namespace))
+		}
+		r := startWithSlowEvents(t, time.Second, narrowed, all...)
+		r.after(time.Second / 2)
+		r.Index.Put(service.Doc().Object)
+		if got := r.after(time.Second); !slices.Contains(got, "touch") {
+			t.Errorf("the Service was not narrowed, while %d Events were recorded", len(got))
+		}
+		if got := r.after(time.Hour); len(got) != collisions+2 {
+			t.Errorf("got %d calls, want an Event for each collision, the patch and its Event", len(got))
 		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"github.com/berth-project/berth/internal/engine"
 	"github.com/berth-project/berth/internal/kube"
@@ -45,11 +46,14 @@ func reasonOf(rule validate.Rule) string {
 	}
 }
 
-// firstReportAt returns when to report a finding that has just appeared.
-func firstReportAt(rule validate.Rule) time.Time {
+// scheduleEvent queues a selector again, for the Event of a finding that has just appeared. It returns when that Event is due.
+func (r *reconciler) scheduleEvent(ref object.Ref, rule validate.Rule) time.Time {
 	if rule == validate.RuleNoPods || rule == validate.RuleCutOff {
+		r.queue.AddAfter(ref, gracePeriod)
 		return time.Now().Add(gracePeriod)
 	}
+	// A new leader has an Event to record for every old collision. A selector that needs repair must not wait for those.
+	r.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(-1)}, ref)
 	return time.Now()
 }
 
@@ -64,7 +68,8 @@ func (r *reconciler) report(ctx context.Context, found *engine.Inspection, state
 		}
 		at, known := was[f.Rule]
 		if !known {
-			at = firstReportAt(f.Rule)
+			state.reportAt[f.Rule] = r.scheduleEvent(found.Ref, f.Rule)
+			continue
 		}
 		state.reportAt[f.Rule] = at
 		isReported := at.IsZero()
