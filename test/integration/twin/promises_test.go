@@ -164,18 +164,32 @@ func (g *game) checkOwnPods(service, written object, with, without state) error 
 	return nil
 }
 
+// checkUnreadyPods is about the pods that a selector will need once they are ready. berth may be away by then.
+func checkUnreadyPods(service, written object, with state) error {
+	missed := where(missedPods(service, written, with), isLive)
+	if len(missed) > 0 && service.kind == services {
+		return newBreach(lostPod, "%s {%s} does not select:%s", service.ref, service.selector, describe(missed))
+	}
+	return nil
+}
+
+// missedPods returns the pods of a selector's own release, ready or not, that it would select without berth's label.
+func missedPods(service, written object, with state) []*corev1.Pod {
+	return where(with.selected(written), func(pod *corev1.Pod) bool { return ownerOf(pod) == service.owner && !service.selects(pod.Labels) })
+}
+
 // checkKept lets a selector lose pods only after a rename. If that was refused half-way, the selector is still the old release's:
 // it may lack pods that are labelled as the new one's, and with no others must be said to be cut off. If a newcomer has taken
 // the old name, no value of the label tells their pods apart, and its selector must be said to stay narrowed.
 func (g *game) checkKept(service, written object, with, without state) error {
-	lost := cmp.Or(g.checkOwnPods(service, written, with, without), g.checkUncrossedSelector(service, written, with, without))
+	lost := cmp.Or(g.checkOwnPods(service, written, with, without), g.checkUncrossedSelector(service, written, with, without), checkUnreadyPods(service, written, with))
 	if lost == nil {
 		return nil
 	}
 	r := g.release(service.owner)
-	missed := where(with.serving(written), func(pod *corev1.Pod) bool { return ownerOf(pod) == r.id && !service.selects(pod.Labels) })
+	missed := missedPods(service, written, with)
 	unlabelled := func(pod *corev1.Pod) bool { return pod.Labels[labelKey] == "" }
-	if r.leftBehind(service.ref) && len(with.serving(service)) > 0 && len(missed) > 0 && !slices.ContainsFunc(missed, unlabelled) {
+	if r.leftBehind(service.ref) && len(with.selected(service)) > 0 && len(missed) > 0 && !slices.ContainsFunc(missed, unlabelled) {
 		return nil
 	}
 	var excuses []string
