@@ -54,6 +54,13 @@ func TestCauses(t *testing.T) {
 		deployment := fixture.New(object.Deployment, name, "app=w")
 		return objects{deployment, ownedBy(readyPod(name+"-a", "app=w"), deployment), fixture.New(object.Service, name, "app=w"), endpointsOf(name, "one-a", "two-a")}
 	}
+	stamped := func(name string) objects {
+		podLabels := "app=w,instance=" + name
+		return application(name, podLabels, readyPod(name+"-a", podLabels))
+	}
+	isolated := func(name string) objects {
+		return append(stamped(name), narrowedService(name, "app=w"), endpointsOf(name, name+"-a"))
+	}
 	job := fixture.New(object.Job, "migrate", "job=migrate")
 	operator := fixture.New(&object.Kind{Group: "example.com", Version: "v1", Name: "Database"}, "main", "")
 	for name, c := range map[string]struct {
@@ -121,6 +128,12 @@ func TestCauses(t *testing.T) {
 				job.Pods("app=w").Of("web"), ownedBy(readyPod("migrate-a", "app=w"), job),
 			},
 			traffic: Broken, reason: JobPods, says: "StatefulSet/web (release web): scaled to zero",
+		},
+		"a canary is left out": {
+			objects: slices.Concat(isolated("web"), stamped("canary")), subject: "deploy/canary", traffic: Broken, reason: Narrowed, says: "berth.dev/share-with=canary",
+		},
+		"a canary is left out beside a third release": {
+			objects: slices.Concat(isolated("web"), isolated("third"), stamped("canary")), subject: "deploy/canary", traffic: Broken, reason: Narrowed, says: "make it part of that Service's release",
 		},
 		"no Service selects a workload": {objects: application("web", "app=web", readyPod("web-a", "app=web")), subject: "deploy/web", traffic: Broken, reason: NoService, says: "No Service selects"},
 		"a Job needs no Service":        {objects: objects{job, ownedBy(readyPod("migrate-a", "job=migrate"), job)}, subject: "job/migrate", traffic: Flows, says: "runs to completion"},

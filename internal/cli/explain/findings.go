@@ -74,6 +74,12 @@ func (ns *namespace) auditFindings(ref object.Ref) findings {
 	return ns.audited[ref]
 }
 
+// leftOutFinding returns the engine's finding that berth keeps a workload out of another release's Service, or nil.
+func (ns *namespace) leftOutFinding(workload *index.Entry) *validate.Finding {
+	all := validate.Audit(ns.view, ns.inventory.Scope(), ns.policyFor(validate.RuleLeftOut)).Findings
+	return findings(all).about(workload).first(validate.RuleLeftOut)
+}
+
 // crossing returns the engine's finding that a Service must not reach a Pod of another release, or nil.
 func (s *service) crossing(pod *object.Document) *validate.Finding {
 	podsRelease := s.ns.entryOf(pod).Release

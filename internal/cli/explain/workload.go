@@ -242,10 +242,13 @@ func (ns *namespace) whyNoTraffic(workload *object.Document, selecting, leavingO
 		}
 	}
 	if len(leavingOut) > 0 {
+		if f := ns.leftOutFinding(root); f != nil {
+			return newCause(Narrowed, f.Detail.Selector, ns.command("berth", "explain", argumentOf(f.Detail.Selector)), "%s", f.Message)
+		}
 		service := leavingOut[0]
 		return newCause(Narrowed, service.Ref, explain(service),
-			"%s gets no traffic: %s would select its pods as written, but berth narrowed that selector to %s=%s.%s",
-			withRelease(name, root.Release), nameOf(service.Ref), ns.labelKey(), service.AddedValue, adviceToShare(root))
+			"%s gets no traffic: %s would select its pods as written, but berth narrowed that selector to %s=%s.",
+			withRelease(name, root.Release), nameOf(service.Ref), ns.labelKey(), service.AddedValue)
 	}
 	return newCause(NoService, workload.Ref, ns.command("kubectl", "get", "services", "-o", "wide"), "No Service selects the pods of %s.", name)
 }
@@ -259,11 +262,4 @@ func (s *service) wasWrittenFor(workload *index.Entry) bool {
 		return f.Detail.Nearest == workload.Ref
 	}
 	return s.likelyWorkload() == workload
-}
-
-func adviceToShare(workload *index.Entry) string {
-	if !workload.Release.Known() {
-		return ""
-	}
-	return fmt.Sprintf(" If it is meant to share that traffic, as a canary is, annotate the Service with %s=%s.", object.ShareWithAnnotation, workload.Release.Value)
 }
