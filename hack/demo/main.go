@@ -19,13 +19,14 @@ const waitImage = "--wait-image=berth-wait:demo"
 func main() {
 	keep := flag.Bool("sandbox", false, "keep the cluster up until Ctrl-C, and tell no story")
 	flag.Parse()
-	scene := tellStory
-	if *keep {
-		scene = sandbox
-	}
 
 	ctx, stop := testcluster.Interruptible()
-	err := run(ctx, scene)
+	var err error
+	if *keep {
+		err = sandbox(ctx)
+	} else {
+		err = withCluster(ctx, nil, tellStory)
+	}
 	interrupted := ctx.Err() != nil
 	stop()
 	switch {
@@ -39,9 +40,10 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, scene func(context.Context, *testcluster.Cluster) error) error {
+// withCluster runs a scene in a new cluster, and then removes the cluster.
+func withCluster(ctx context.Context, apiServerArgs []string, scene func(context.Context, *testcluster.Cluster) error) error {
 	fmt.Println("Starting etcd, kube-apiserver and kube-controller-manager on 127.0.0.1 ...")
-	cluster, err := testcluster.Start(ctx, testcluster.Options{MutatingPolicies: true})
+	cluster, err := testcluster.Start(ctx, testcluster.Options{MutatingPolicies: true, APIServerArgs: apiServerArgs})
 	if err != nil {
 		return err
 	}

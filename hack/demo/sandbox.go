@@ -12,48 +12,56 @@ import (
 	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
-// sandbox installs berth and leaves the cluster to the user until ctx ends.
-func sandbox(ctx context.Context, cluster *testcluster.Cluster) error {
-	berth, err := cluster.InstallBerth(ctx, waitImage)
+// sandbox starts a cluster, installs berth's chart, and leaves the cluster to the user until ctx ends.
+func sandbox(ctx context.Context) error {
+	pods := &berthPods{}
+	network, err := openTunnel(ctx, pods.addressOf)
 	if err != nil {
 		return err
 	}
+	defer network.Close()
+	return withCluster(ctx, network.apiServerArgs(), func(ctx context.Context, cluster *testcluster.Cluster) error {
+		ctx, cancel := context.WithCancel(ctx)
+		defer pods.start(ctx, cluster)()
+		defer cancel()
+		return offer(ctx, cluster)
+	})
+}
+
+func offer(ctx context.Context, cluster *testcluster.Cluster) error {
 	// Helm would wait for ever for a hook that never ends.
 	cluster.Kubelet.Complete(func(pod *corev1.Pod) bool {
 		ends := pod.Labels[batchv1.JobNameLabel] != "" || pod.Annotations["helm.sh/hook"] != ""
 		return ends && pod.Status.Phase == corev1.PodRunning
 	})
-	bin, err := linkClients(cluster.Dir)
+	bin, err := linkClients(ctx, cluster.Dir)
 	if err != nil {
+		return err
+	}
+	install := cluster.Helm(4, "install", "berth", testcluster.Path("charts/berth"), "--namespace", berthNamespace, "--create-namespace", "--wait")
+	if err := install.Run(ctx).Err; err != nil {
+		return err
+	}
+	if err := cluster.SyncWebhooks(ctx); err != nil {
 		return err
 	}
 
 	fmt.Printf(`
-berth is running. Jobs complete at once, and waits for network targets pass at once.
-In another terminal:
+berth is running, as the Helm release berth in the namespace berth-system. Jobs complete at once, and waits for network targets pass at once.
+In another terminal, these two lines give you the cluster, with kubectl, helm and berth:
 
   export KUBECONFIG=%s
   export PATH=%s:"$PATH"
-  helm install webapp1 %[3]s
-  helm install webapp2 %[3]s
-  kubectl get services,endpointslices -o wide
 
-berth's log:     %s
-berth's metrics: http://%s/metrics
+docs/start.md shows what to try. Ctrl-C stops the cluster and removes it.
 
-Ctrl-C stops the cluster and removes it.
-`, quote(cluster.Kubeconfig), quote(bin), quote(testcluster.Path(chart)), berth.LogFile(), berth.MetricsAddr)
-
-	select {
-	case <-ctx.Done():
-		return nil
-	case <-berth.Done():
-		return fmt.Errorf("berth has ended:\n%s", berth.Log())
-	}
+`, quote(cluster.Kubeconfig), quote(bin))
+	<-ctx.Done()
+	return nil
 }
 
-// linkClients returns a new folder in dir that has kubectl and helm under their usual names.
-func linkClients(dir string) (string, error) {
+// linkClients returns a new folder in dir that has kubectl, helm and the CLI under their usual names.
+func linkClients(ctx context.Context, dir string) (string, error) {
 	bin := filepath.Join(dir, "bin")
 	if err := os.Mkdir(bin, 0o700); err != nil {
 		return "", err
@@ -67,5 +75,9 @@ func linkClients(dir string) (string, error) {
 			return "", err
 		}
 	}
-	return bin, nil
+	cli, err := testcluster.Build(ctx, "cmd/berth")
+	if err != nil {
+		return "", err
+	}
+	return bin, os.Symlink(cli, filepath.Join(bin, "berth"))
 }

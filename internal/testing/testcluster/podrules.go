@@ -98,6 +98,11 @@ func (k *Kubelet) change(edit func()) {
 	k.mu.Lock()
 	edit()
 	k.mu.Unlock()
+	k.Resync()
+}
+
+// Resync applies the rules to every pod again. Call it when a PodFilter's answer has changed while the pod has not.
+func (k *Kubelet) Resync() {
 	for _, key := range k.pods.ListKeys() {
 		k.queue.Add(key)
 	}

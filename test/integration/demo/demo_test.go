@@ -19,6 +19,7 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/berth-project/berth/internal/testing/manual"
 	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
@@ -42,9 +43,13 @@ type demo struct {
 
 func start(t *testing.T, args ...string) demo {
 	t.Helper()
-	d := demo{cmd: exec.Command(demoProgram, args...), temp: t.TempDir()}
+	temp, err := os.MkdirTemp("", "demo") // The path of t.TempDir is too long for a socket.
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(temp) })
+	d := demo{cmd: exec.Command(demoProgram, args...), temp: temp}
 	d.cmd.Env = append(os.Environ(), "TMPDIR="+d.temp)
-	var err error
 	d.Process, err = testcluster.StartProcess(d.cmd, filepath.Join(t.TempDir(), "output"))
 	if err != nil {
 		t.Fatal(err)
@@ -126,14 +131,32 @@ func TestCtrlCCleansUp(t *testing.T) {
 	d.end(t, 130)
 }
 
-func TestTheSandboxWorksAsPrintedAndEndsWithItsParent(t *testing.T) {
+func TestTheSandboxCanRehearseAnOutageAndEndsWithItsParent(t *testing.T) {
 	d := start(t, "-sandbox")
 	d.awaitOutput(t, "Ctrl-C")
-	script := strings.Join(regexp.MustCompile(`(?m)^  \S.*$`).FindAllString(d.Log(), -1), "\n")
-	out := testcluster.NewCommand(t.TempDir(), "/bin/sh", "-ec", script).Must(t).Stdout
-	for _, selector := range []string{"instance=webapp1", "instance=webapp2"} {
-		if !strings.Contains(out, selector) {
-			t.Errorf("no Service selects %s:\n%s", selector, out)
+	script := strings.Join(regexp.MustCompile(`(?m)^  export .*$`).FindAllString(d.Log(), -1), "\n")
+	page, err := os.ReadFile(testcluster.Path("docs/operations.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	rehearsal := manual.Examples(string(page))
+	if len(rehearsal) == 0 {
+		t.Fatal("docs/operations.md has no rehearsal of an outage")
+	}
+	for _, example := range rehearsal {
+		command := testcluster.NewCommand(t.TempDir(), "/bin/sh", "-c", script+"\nexec 2>&1\n"+example.Command).Dir(testcluster.Path("."))
+		run := func() error {
+			result := command.Run(t.Context())
+			mustFail := strings.HasPrefix(example.Shown, "Error")
+			if mustFail != (result.Err != nil) || !example.Shows(result.Stdout) {
+				return fmt.Errorf("%s ended with status %d, and printed\n%s\nThe manual shows\n%s", example.Command, result.ExitCode, result.Stdout, example.Shown)
+			}
+			return nil
+		}
+		if strings.HasPrefix(example.Command, "berth status") {
+			testcluster.Eventually(t, run) // A reader types it later than the test does.
+		} else if err := run(); err != nil {
+			t.Fatal(err)
 		}
 	}
 
@@ -141,8 +164,9 @@ func TestTheSandboxWorksAsPrintedAndEndsWithItsParent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	metrics := regexp.MustCompile(`http://\S+`).FindAllString(d.Log(), -1)
 	d.Kill()
-	for _, address := range []string{config.Host, regexp.MustCompile(`http://\S+`).FindString(d.Log())} {
+	for _, address := range []string{config.Host, metrics[len(metrics)-1]} {
 		server, err := url.Parse(address)
 		if err != nil || server.Host == "" {
 			t.Fatalf("%q is no address: %v", address, err)

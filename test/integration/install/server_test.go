@@ -4,7 +4,6 @@ package install
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -22,11 +21,7 @@ func serve(t *testing.T, system *testcluster.Namespace, values string) *testclus
 	pod := typed[appsv1.Deployment](t, parse(t, manifests), "Deployment/berth").Spec.Template.Spec
 	kubeconfig, err := cluster.KubeconfigFor(t.Context(), system.Name, pod.ServiceAccountName)
 	check(t, err)
-	args := slices.DeleteFunc(argsOf(pod.Containers[0]), func(arg string) bool {
-		name, _, _ := strings.Cut(arg, "=")
-		return slices.Contains([]string{"--port", "--cert-dir", "--metrics-bind-address", "--health-probe-bind-address"}, name)
-	})
-	berth, err := cluster.StartBerth(t.Context(), testcluster.BerthOptions{Args: args, Kubeconfig: kubeconfig})
+	berth, err := cluster.StartBerth(t.Context(), testcluster.BerthOptions{Args: testcluster.BerthArgsOf(pod.Containers[0]), Kubeconfig: kubeconfig})
 	check(t, err)
 	t.Cleanup(berth.Kill)
 

@@ -223,21 +223,10 @@ func webhooksIn(t *testing.T, all objects) (webhooks []admissionv1.MutatingWebho
 	return webhooks
 }
 
-// argsOf expands $(NAME) as the kubelet does.
-func argsOf(container corev1.Container) []string {
-	args := slices.Clone(container.Args)
-	for i := range args {
-		for _, variable := range container.Env {
-			args[i] = strings.ReplaceAll(args[i], "$("+variable.Name+")", variable.Value)
-		}
-	}
-	return args
-}
-
 func wantArgs(t *testing.T, container corev1.Container, want ...string) {
 	t.Helper()
 	for _, arg := range want {
-		if args := argsOf(container); !slices.Contains(args, arg) {
+		if args := testcluster.ArgsOf(container); !slices.Contains(args, arg) {
 			t.Errorf("%s is not in %q", arg, args)
 		}
 	}

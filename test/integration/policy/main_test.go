@@ -120,7 +120,7 @@ func check(t *testing.T, err error) {
 
 func inDays(n int) string { return time.Now().UTC().AddDate(0, 0, n).Format(time.DateOnly) }
 
-func manual(t *testing.T) string {
+func policyPage(t *testing.T) string {
 	t.Helper()
 	text, err := os.ReadFile(testcluster.Path("docs/policy.md"))
 	check(t, err)

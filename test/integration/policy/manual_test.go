@@ -7,13 +7,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/berth-project/berth/internal/testing/manual"
 	"github.com/berth-project/berth/internal/testing/testcluster"
 	"github.com/berth-project/berth/pkg/wait"
 )
@@ -21,7 +21,7 @@ import (
 // A command in the manual must succeed, or else end with status 1 and be an audit or show its output.
 func TestTheManualsCommandsPrintWhatItShows(t *testing.T) {
 	t.Parallel()
-	pages := map[string]string{"policy": strings.ReplaceAll(manual(t), "2027-03-01", inDays(100))}
+	pages := map[string]string{"policy": strings.ReplaceAll(policyPage(t), "2027-03-01", inDays(100))}
 	for _, name := range []string{"start", "adopting", "previews", "canaries", "migrations", "ci", "leaving"} {
 		page, err := os.ReadFile(testcluster.Path("docs/" + name + ".md"))
 		check(t, err)
@@ -46,14 +46,14 @@ func follow(t *testing.T, page string) {
 	check(t, err)
 	dir := t.TempDir()
 	check(t, os.Symlink(testcluster.Path("examples"), filepath.Join(dir, "examples")))
-	examples := regexp.MustCompile("(?m)^\\$ (.*)\n((?:[^$`].*\n)*)").FindAllStringSubmatch(page, -1)
+	examples := manual.Examples(page)
 	if len(examples) == 0 {
 		t.Fatal("the manual has no commands")
 	}
 	for _, example := range examples {
-		command, shown := example[1], example[2]
+		command := example.Command
 		run := func() error {
-			return printsWhatIsShown(cluster.Command(bash, "-c", "exec 2>&1; "+command).Dir(dir).Env("PATH="+bin).Run(t.Context()), command, shown)
+			return printsWhatIsShown(cluster.Command(bash, "-c", "exec 2>&1; "+command).Dir(dir).Env("PATH="+bin).Run(t.Context()), example)
 		}
 		// These commands only read. A reader types them later than the test does, when the controllers have caught up.
 		if strings.HasPrefix(command, "berth explain") || strings.HasPrefix(command, "berth status") {
@@ -64,15 +64,14 @@ func follow(t *testing.T, page string) {
 	}
 }
 
-func printsWhatIsShown(result testcluster.Result, command, shown string) error {
-	mayRefuse := shown != "" || strings.HasPrefix(command, "berth audit")
+func printsWhatIsShown(result testcluster.Result, example manual.Example) error {
+	mayRefuse := example.Shown != "" || strings.HasPrefix(example.Command, "berth audit")
 	refused := mayRefuse && result.ExitCode == 1
 	if result.ExitCode != 0 && !refused {
 		return fmt.Errorf("%w%s", result.Err, result.Stdout)
 	}
-	pattern := strings.NewReplacer(`\.\.\.`, ".*", "\n", ".*").Replace(regexp.QuoteMeta(shown))
-	if !regexp.MustCompile("(?s)" + pattern).MatchString(result.Stdout) {
-		return fmt.Errorf("%s printed\n%s\nand the manual shows\n%s", command, result.Stdout, shown)
+	if !example.Shows(result.Stdout) {
+		return fmt.Errorf("%s printed\n%s\nand the manual shows\n%s", example.Command, result.Stdout, example.Shown)
 	}
 	return nil
 }

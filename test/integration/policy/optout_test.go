@@ -15,7 +15,7 @@ import (
 func TestOnlyTheListedMayOptOut(t *testing.T) {
 	t.Parallel()
 	ns := cluster.NamespaceBeforeBerth(t)
-	values := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(manual(t))[1]
+	values := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(policyPage(t))[1]
 	render := func(flags ...string) testcluster.Command {
 		args := []string{"template", "berth", testcluster.Path("charts/berth"), "--namespace=berth-system", "--values=-", "--show-only=templates/opt-out.yaml"}
 		return cluster.Helm(4, append(args, flags...)...).Stdin(values)
