@@ -13,7 +13,7 @@ export CGO_ENABLED := 0
 # The demo, the benchmark and the tests all run this one build of the server.
 export BERTH_WEBHOOK := $(CURDIR)/bin/webhook
 
-.PHONY: help demo sandbox test longtest race soak databases neighbours adoption lint bench benchtest images dist release e2e certmanager tools bin/webhook bin/demo
+.PHONY: help demo sandbox test longtest docs race soak databases neighbours adoption lint bench benchtest images dist release e2e certmanager tools bin/webhook bin/demo
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -40,6 +40,9 @@ longtest: export BERTH_LONG := 1
 longtest: test ## Run those, with the tests under load and the repeats under other settings.
 	$(INTEGRATION) ./test/integration/twin -run 'Twin$$' -pins -seed 7
 	BERTH_KEEPER=1 $(INTEGRATION) ./test/integration/twin -pins -seed 19
+
+docs: ## Rewrite the generated parts of the docs from the code.
+	BERTH_UPDATE_GOLDEN=1 go test -vet=off -p 1 -count=1 -run Reference ./pkg/validate ./internal/cli ./cmd/webhook ./test/docs
 
 # The race detector has every dependency compiled a second time.
 race: ## Run the unit tests under the race detector. Needs a C compiler.

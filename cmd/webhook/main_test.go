@@ -7,7 +7,12 @@ import (
 	"testing"
 
 	"github.com/berth-project/berth/internal/server"
+	"github.com/berth-project/berth/internal/testing/manual"
 )
+
+func TestReferenceOfFlags(t *testing.T) {
+	manual.Generated(t, "../../docs/configuration.md", "server flags", manual.Flags(command(nil).Flags()))
+}
 
 func TestABadFlagNamesTheValidValues(t *testing.T) {
 	for args, want := range map[string]string{

@@ -23,13 +23,14 @@ type auditCommand struct {
 func newAudit(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit",
-		Short: "Find selectors that reach another release's pods",
-		Long: `Judge a cluster, manifests, or both together by the webhook's rules. Objects are judged
-as they are written: nothing is stamped or narrowed first. Argo CD's Applications, and Flux's
-Kustomizations and HelmReleases, are followed to their sources.
+		Short: "Find selectors that reach the wrong pods, or none",
+		Long: `Check a cluster, manifests, or both together against berth's rules. With no -f, the command reads the cluster.
 
-The exit status is 0 if nothing would be refused, 1 if something would, and 2 on an error or if nothing was checked.
-A bad file in a folder is an error, but the rest is still audited.`,
+Manifests are judged as they are written, without the labels that the webhook would add. In a folder,
+berth builds kustomizations, and follows Argo CD's and Flux's objects to their sources.
+
+The exit status is 0 if no enforced rule is broken, 1 if one is, and 2 on an error or if nothing was checked.
+A bad file in a folder is an error, but berth still audits the rest of the folder.`,
 		Example: `  berth audit -A
   berth audit -f . --exclude testdata
   berth audit -f red=rendered/red -f blue=rendered/blue -o sarif

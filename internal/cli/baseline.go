@@ -18,7 +18,7 @@ type baseline struct {
 
 func addBaselineFlag(cmd *cobra.Command) *baseline {
 	b := &baseline{}
-	cmd.Flags().Var(b, "baseline", "the output of an earlier -o json, whose findings do not fail this run")
+	cmd.Flags().Var(b, "baseline", "a `FILE` with the output of an earlier -o json, whose findings do not fail this run")
 	return b
 }
 

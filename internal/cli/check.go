@@ -27,12 +27,14 @@ func newCheck(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check CHART|FOLDER [flags] [-- helm arguments]",
 		Short: "Tell whether a Helm chart is safe to install twice, and to upgrade",
-		Long: `Render a chart with your helm as two releases, alpha and bravo, in one namespace. Report the
-selectors that cross and the names that clash, and say which template needs which line. A chart is
-also tried in a second namespace, at a later version, and with each of its ci/*-values.yaml.
-A folder stands for all the charts in it.
+		Long: `Render a chart with your helm as two releases, alpha and bravo, in one namespace. The command reports
+selectors that reach the other release and names that clash, and says which template needs which line.
+It needs no cluster.
 
-The exit status is 0 if the charts are safe, 1 if one is not, and 2 on an error or if no workload was rendered.`,
+berth also tries the chart in a second namespace, at a later version, and with each of its ci/*-values.yaml.
+If you name a folder, berth checks all the charts in that folder.
+
+The exit status is 0 if every chart is safe, 1 if a chart is not, and 2 on an error or if no workload was rendered.`,
 		Example: `  berth check ./chart
   berth check ./chart --upgrade-from wiki-1.4.0.tgz
   berth check repo/wiki --fetch -- --version 2.1.0 --set metrics.enabled=true`,

@@ -67,8 +67,11 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "berth",
 		Short: "Keep the releases in one Kubernetes namespace out of each other's way",
-		Long: `berth finds selectors of one release that match the pods of another, and fixes them.
-It gives the verdicts of the berth webhook, and but for adopt and eject needs neither the webhook nor write access.`,
+		Long: `berth finds Services and other selectors that reach the pods of the wrong release, and helps you fix them.
+A release is one installed copy of an application, such as a Helm release.
+
+This command applies the same rules as berth's webhook. Only "adopt" needs that webhook to be installed,
+and only "adopt" and "eject" change anything in a cluster.`,
 		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,

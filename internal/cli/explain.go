@@ -14,12 +14,14 @@ func newExplain(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explain [KIND/NAME]",
 		Short: "Say why a Service has no traffic, or the wrong pods",
-		Long: `Follow a request from an Ingress or HTTPRoute to its Service, the selector, the pods and what those wait for,
-and end with the cause and the next command. KIND is a Service, an Ingress, an HTTPRoute, a workload or a Pod,
-spelt as for kubectl. With no argument, list each Service that has no ready endpoint.
+		Long: `Follow a request from an Ingress or HTTPRoute to its Service, the selector, the pods and what those pods wait for.
+The answer ends with the cause and the next command to run.
 
-The exit status is 0 if traffic flows to the right pods, 1 if it does not, and 2 if berth cannot tell.
-The command only reads. The role "view" is enough, and berth need not be installed.`,
+KIND is a Service, an Ingress, an HTTPRoute, a workload or a Pod, spelt as for kubectl.
+With no argument, the command lists each Service that has no ready endpoint.
+
+The command only reads. The role "view" is enough, and berth need not be installed.
+The exit status is 0 if traffic flows to the right pods, 1 if it does not, and 2 if berth cannot tell.`,
 		Example: `  berth explain svc/web -n shop
   berth explain ingress shop -o json
   berth explain -A`,

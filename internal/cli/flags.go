@@ -39,15 +39,15 @@ func newGlobals(root *cobra.Command) *globals {
 	g.kube.AddFlags(flags)
 	// kubectl's other flags work too, but would bury berth's own in the help.
 	shown := map[string]string{
-		"kubeconfig": "the kubeconfig file to use",
-		"context":    "the kubeconfig context to use",
-		"namespace":  "the namespace to read, and that of manifests that name none",
+		"kubeconfig": "the kubeconfig `FILE` to use",
+		"context":    "the `NAME` of the kubeconfig context to use",
+		"namespace":  "the `NAMESPACE` to read, which is also that of any manifest that names no namespace",
 	}
 	flags.VisitAll(func(f *pflag.Flag) {
 		f.Usage = shown[f.Name]
 		f.Hidden = f.Usage == ""
 	})
-	flags.StringVar(&g.policy.LabelKey, "label-key", object.DefaultLabelKey, "the key of berth's label, if not the cluster's")
+	flags.StringVar(&g.policy.LabelKey, "label-key", object.DefaultLabelKey, "the `KEY` of berth's label; a cluster's own key is used unless you set this")
 	complete(root, "context", func(*cobra.Command) []string {
 		config, _ := g.kube.ToRawKubeConfigLoader().RawConfig() // A shell has no place for an error.
 		return slices.Sorted(maps.Keys(config.Contexts))
@@ -91,7 +91,7 @@ type format struct {
 // addOutputFlag adds --output. The first choice is the default.
 func addOutputFlag(cmd *cobra.Command, choices ...string) *format {
 	f := &format{choices[0], choices}
-	cmd.Flags().VarP(f, "output", "o", "one of "+strings.Join(choices, ", "))
+	cmd.Flags().VarP(f, "output", "o", "the output format, one of "+strings.Join(choices, ", "))
 	complete(cmd, "output", func(*cobra.Command) []string { return choices })
 	return f
 }
@@ -115,7 +115,7 @@ func addStrictFlag(cmd *cobra.Command) *bool {
 // newRenderer returns a Renderer, and adds the flag --fetch that controls it.
 func newRenderer(cmd *cobra.Command, loader *manifest.Loader) *render.Renderer {
 	renderer := render.New(loader)
-	cmd.Flags().BoolVar(&renderer.Fetch, "fetch", false, "download remote charts, and keep them in the cache")
+	cmd.Flags().BoolVar(&renderer.Fetch, "fetch", false, "download remote charts, which berth otherwise does not check")
 	return renderer
 }
 
@@ -124,11 +124,11 @@ func addAllNamespacesFlag(cmd *cobra.Command, all *bool) {
 }
 
 func (g *globals) addModeFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar((*string)(&g.policy.Mode), "mode", string(validate.ModeEnforce), "the mode of a namespace that has no "+object.ModeLabel+" label, if not the cluster's")
+	cmd.Flags().StringVar((*string)(&g.policy.Mode), "mode", string(validate.ModeEnforce), "the `MODE` of a namespace that has no "+object.ModeLabel+" label; a cluster's own is used unless you set this")
 }
 
 func (g *globals) addRuleFlag(cmd *cobra.Command) {
-	cmd.Flags().Var(&g.policy.Levels, "rule", "set a rule to enforce, warn or off")
+	cmd.Flags().Var(&g.policy.Levels, "rule", "set a rule's level to enforce, warn or off; may be repeated")
 	complete(cmd, "rule", func(*cobra.Command) (settings []string) {
 		for _, rule := range validate.Rules() {
 			for _, level := range []validate.Level{validate.Enforce, validate.Warn, validate.Off} {

@@ -35,10 +35,10 @@ func newInput(cmd *cobra.Command, g *globals) *input {
 	in := &input{globals: g, loader: &manifest.Loader{}}
 	in.reader = &gitops.Reader{Renderer: newRenderer(cmd, in.loader), Progress: func(text string) { showProgress(cmd, text) }}
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&in.files, "filename", "f", nil, "manifests, as `[RELEASE=]PATH`: a file, a folder, or - for standard input")
-	flags.StringArrayVar(&in.reader.Exclude, "exclude", nil, "pass over the files and folders in a folder that match `GLOB`")
-	flags.StringArrayVar(&in.reader.RepoURLs, "repo-url", nil, "take the sources at `URL` to be this repository, as in a fork or a mirror")
-	flags.BoolVar(&in.live, "live", false, "lay the manifests over what is in the cluster")
+	flags.StringArrayVarP(&in.files, "filename", "f", nil, "read manifests from `[RELEASE=]PATH`, which is a file, a folder, or - for standard input; may be repeated")
+	flags.StringArrayVar(&in.reader.Exclude, "exclude", nil, "in a folder, skip the files and folders that match `GLOB`; may be repeated")
+	flags.StringArrayVar(&in.reader.RepoURLs, "repo-url", nil, "take the sources at `URL` to be this repository, as in a fork or a mirror; may be repeated")
+	flags.BoolVar(&in.live, "live", false, "read the cluster too; each manifest takes the place of the live object of its name")
 	addAllNamespacesFlag(cmd, &in.all)
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	cmd.Args = func(_ *cobra.Command, args []string) error {

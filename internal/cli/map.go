@@ -15,8 +15,10 @@ func newMap(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "map",
 		Short: "Show who selects whose pods and who waits for whom",
-		Long: `Draw each release's Services, budgets, policies and workloads, with the pods that they select and
-the targets that they wait for. A selector that crosses into another release is marked.`,
+		Long: `Draw each release's Services, PodDisruptionBudgets, NetworkPolicies and workloads, with the pods that they select
+and the targets that they wait for. A selector that reaches another release is marked.
+
+The command takes the same input as "berth audit".`,
 		Example: `  berth map -n shop
   berth map -f red=red.yaml -f blue=blue.yaml -o mermaid`,
 	}

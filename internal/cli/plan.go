@@ -26,12 +26,14 @@ func newPlan(g *globals) *cobra.Command {
 	c := planCommand{globals: g}
 	cmd := &cobra.Command{
 		Use:   "plan --release NAME -f PATH",
-		Short: "Tell what a deploy would do to traffic, and what the webhook would do to it",
-		Long: `Lay a release's manifests over the cluster in Helm's order, under the cluster's policy. Print each
-write, and the workloads that each Service and budget gains and loses. It only reads.
+		Short: "Tell what a deploy would do to traffic, and whether berth would admit it",
+		Long: `Work out what would happen if you deployed a release's manifests to the cluster, in Helm's order. The command
+prints each write, and the workloads that each Service and PodDisruptionBudget would gain and lose. It only reads.
+
+Give it all the manifests of the release, because it counts an object that they lack as deleted.
 
 The exit status is 1 if the deploy would be refused, change a field that cannot change, leave a
-Service with no pods, cut a selector off or wait for ever, and 2 on an error.`,
+selector with no pods, or wait for ever. The status is 2 on an error.`,
 		Example:           `  helm template blue ./chart -n shop | berth plan --release blue -n shop -f -`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -39,9 +41,9 @@ Service with no pods, cut a selector off or wait for ever, and 2 on an error.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&c.release, "release", "", "the release's `NAME`")
-	flags.StringArrayVarP(&c.files, "filename", "f", nil, "the `PATH` of its manifests: a file, or - for standard input")
+	flags.StringArrayVarP(&c.files, "filename", "f", nil, "read the manifests from `PATH`, which is a file, or - for standard input; may be repeated")
 	g.addModeFlag(cmd)
-	flags.BoolVar(&g.policy.PinSelectors, "pin-selectors", false, "whether the webhook adds the label to the selectors of new workloads")
+	flags.BoolVar(&g.policy.PinSelectors, "pin-selectors", false, "assume that the webhook adds berth's label to the selectors of new workloads")
 	g.addRuleFlag(cmd)
 	c.output = addOutputFlag(cmd, "table", "json")
 	return cmd

@@ -27,12 +27,12 @@ func newStamp(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "stamp --release NAME",
 		Short: "Isolate a release in its manifests, as the webhook would",
-		Long: `Read the manifests of one release from standard input, and write them to standard output with
-the release's name on its objects, its label on its pods, and its selectors pointed at those pods.
-Comments, key order and other documents stay as they are.
+		Long: `Read the manifests of one release from standard input, and write them to standard output as berth would store them.
+Each object then names the release, and the pods and selectors have berth's label. Comments and the order of keys stay.
 
-Where that changes a selector, stamp must know what is running. With --live it looks, and then changes no
-immutable selector, starts no rollout, and cuts off no pod. With --new you say that nothing runs unstamped.`,
+To change a selector safely, the command must know what is running. With --live it looks at the cluster, and then
+changes no immutable selector, starts no rollout, and leaves no running pod out of its Service.
+With --new you promise that no pod of the release runs without berth's label.`,
 		Example: `  helm template red ./chart | berth stamp --release red --new | kubectl apply -f -
   helm template red ./chart | berth stamp --release red --live -n shop | kubectl apply -n shop -f -
   helm get manifest red -n shop | berth stamp --live -n shop | kubectl diff -n shop -f -`,
@@ -45,11 +45,11 @@ immutable selector, starts no rollout, and cuts off no pod. With --new you say t
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              c.run,
 	}
-	cmd.Flags().StringVar(&c.release, "release", "", "the release's `NAME`; with --live, the default is the one that its objects have")
-	cmd.Flags().BoolVar(&c.live, "live", false, "take what is in the cluster into account")
-	cmd.Flags().BoolVar(&c.isNew, "new", false, "take the release to be new, or always to have been stamped")
+	cmd.Flags().StringVar(&c.release, "release", "", "the release's `NAME`; with --live, the default is the name that the objects have in the cluster")
+	cmd.Flags().BoolVar(&c.live, "live", false, "look at the cluster, and leave out any change that would harm what is running")
+	cmd.Flags().BoolVar(&c.isNew, "new", false, "assume that the release is new, or that its pods have always had berth's label")
 	cmd.MarkFlagsMutuallyExclusive("live", "new")
-	cmd.Flags().BoolVar(&g.policy.PinSelectors, "pin-selectors", false, "add the label to the selectors of new workloads, which cannot be undone")
+	cmd.Flags().BoolVar(&g.policy.PinSelectors, "pin-selectors", false, "add berth's label to the selectors of new workloads, which cannot be undone")
 	return cmd
 }
 

@@ -13,16 +13,16 @@ func newStatus(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show which releases are isolated, and what depends on berth",
-		Long: `Give each release's state:
+		Long: `List the releases, each with one of these states:
 
-  isolated    Its Services and budgets reach only its own pods.
-  problem     They do, but a Service has no ready pod, a workload gets no traffic, or an autoscaler is misled.
-  exposed     Nothing crosses, but a second install might.
-  unstamped   Pods that a narrowed selector needs, or their template, lack berth's label.
-  crossing    A Service or budget reaches another release's pods.
-  broken      A Service or budget has no pods through berth's doing.
+  isolated    Its Services and PodDisruptionBudgets can reach only its own pods.
+  problem     It is isolated, but a Service has no ready pod, a workload gets no traffic, or an autoscaler is misled.
+  exposed     No selector reaches another release today, but one might after a second install.
+  unstamped   A selector has berth's label, and the release's pods or their template lack that label.
+  crossing    A selector reaches another release's pods.
+  broken      A selector has no pods because of berth's label.
 
-It changes nothing. It finds out whether the webhook answers by the dry run of a Service, if you may create one.`,
+The command changes nothing. To find out whether the webhook answers, it sends the dry run of a Service.`,
 		Example: `  berth status -n shop
   berth status -A -o json`,
 		Args:              cobra.NoArgs,

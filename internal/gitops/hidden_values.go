@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-project/berth/internal/manifest"
 	"github.com/berth-project/berth/internal/render"
+	"github.com/berth-project/berth/pkg/object"
 )
 
 // Two sorts of value need care. An unknown value is encrypted, or is not in the repository: berth renders with a
@@ -34,7 +35,7 @@ func unknownValue(key ...string) string {
 func isUnknown(text string) bool { return unknown.MatchString(text) }
 
 func errUnknownReaches(f field) error {
-	return fmt.Errorf("a value that is encrypted, or is not in the repository, decides %.100s of a %s", f.path, f.kind)
+	return fmt.Errorf("a value that is encrypted, or is not in the repository, decides %.100s of %s", f.path, object.WithArticle(f.kind))
 }
 
 // unknownIn returns an error if a visible field of the object has a placeholder.

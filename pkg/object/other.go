@@ -57,3 +57,12 @@ func HasFixedName(kind string) bool {
 func (k *Kind) IsCustom() bool {
 	return strings.Contains(k.Group, ".") && !strings.HasSuffix(k.Group, ".k8s.io")
 }
+
+// WithArticle returns the name of a kind with "a" or "an" before it.
+func WithArticle(kind string) string {
+	startsWithVowel := strings.IndexAny(kind, "AEIO") == 0
+	if startsWithVowel || strings.HasPrefix(kind, "HTTP") {
+		return "an " + kind
+	}
+	return "a " + kind
+}

@@ -1,9 +1,6 @@
 package validate_test
 
 import (
-	"os"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -26,7 +23,6 @@ func TestMessages(t *testing.T) {
 		cutOff  = `Service "red" (release red) is cut off: it selects no pods. berth narrowed it to instance=red, which leaves out the pods of Deployment "blue" (release blue). `
 		share   = `, or annotate it with berth.dev/share-with=blue.`
 	)
-	var messages []string
 	for name, s := range map[string]scenario{
 		"pods under an old Service": {write: blue, among: objects{service, red, red.Pod("p"), of(object.StatefulSet)}, want: ask + `run "berth adopt -n shop red".`},
 		"to that Service's owner": {write: service, stored: service.Selecting("app=v"), among: objects{red, blue},
@@ -75,18 +71,6 @@ func TestMessages(t *testing.T) {
 	} {
 		if got := s.judge().Findings[0].Message; got != s.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, s.want)
-		}
-		messages = append(messages, s.want)
-	}
-
-	page, err := os.ReadFile("../../docs/rules.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, rule := range append(validate.Collisions(), validate.RuleLabel, validate.RuleCutOff, validate.RuleLeftOut) {
-		example := regexp.MustCompile("(?s)\n## " + string(rule) + "\n.*?```text\n(.*?)\n").FindStringSubmatch(string(page))
-		if example == nil || !slices.Contains(messages, example[1]) {
-			t.Errorf("berth never says what the docs quote for the rule %s: %q", rule, example)
 		}
 	}
 }

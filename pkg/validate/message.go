@@ -54,12 +54,3 @@ func clip(text string) string {
 	}
 	return text
 }
-
-// withArticle puts "a" or "an" before the name of a kind.
-func withArticle(kind string) string {
-	startsWithVowel := strings.IndexAny(kind, "AEIO") == 0
-	if startsWithVowel || strings.HasPrefix(kind, "HTTP") {
-		return "an " + kind
-	}
-	return "a " + kind
-}

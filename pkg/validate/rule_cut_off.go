@@ -15,7 +15,7 @@ const RuleCutOff Rule = "cut-off"
 // Such a selector stays narrowed, and so has no endpoints. The rule never refuses a write, since a Service arrives before its pods.
 var cutOffRule = definition{
 	name:        RuleCutOff,
-	description: "A narrowed selector has no pods, and as written would reach another release's.",
+	description: "A selector that has berth's label matches no pods, and without that label it would reach another release.",
 	remedy:      "Deploy the release's own pods. If the selector is meant for another release's pods, annotate it with berth.dev/share-with.",
 	level:       Enforce,
 	checkWrite:  checkCutOffWrite,

@@ -12,7 +12,7 @@ const RuleEviction Rule = "eviction"
 
 var evictionRule = definition{
 	name:        RuleEviction,
-	description: "A PodDisruptionBudget allows no eviction, whatever its numbers.",
+	description: "A PodDisruptionBudget can never allow an eviction, so a node cannot be drained.",
 	remedy:      "Keep each pod under one budget, and keep the pods of Jobs and DaemonSets out of a budget that has maxUnavailable or a percentage.",
 	level:       Warn,
 	checkWrite:  checkEvictionWrite,

@@ -14,7 +14,7 @@ const RuleFixedHost Rule = "fixed-host"
 // The rule reads settings that may be secret, so its message has only a name that follows from a Service's.
 var fixedHostRule = definition{
 	name:        RuleFixedHost,
-	description: "Every release of a chart connects to one fixed name, which its own Service has only under one release name.",
+	description: "A chart names a Service after the release, and connects to that Service by a fixed host name.",
 	remedy:      "Write the host with the same expression as the Service's name.",
 	level:       Warn,
 	checkInput:  checkFixedHosts,

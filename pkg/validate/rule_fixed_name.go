@@ -15,7 +15,7 @@ const RuleFixedName Rule = "fixed-name"
 // This is what a rename leaves behind if it misses a reference. Unlike the rule reference, it has two installs to go by.
 var fixedNameRule = definition{
 	name:        RuleFixedName,
-	description: "Every release of a chart refers to one fixed name, while the chart names that object after the release.",
+	description: "A chart names an object after the release, and refers to that object by a fixed name.",
 	remedy:      "Write the reference with the same expression as the object's name.",
 	level:       Enforce,
 	checkInput:  checkFixedNames,

@@ -15,8 +15,8 @@ const RuleImmutable Rule = "immutable"
 // The API server refuses such an update itself, before it calls the webhook that validates.
 var immutableRule = definition{
 	name:        RuleImmutable,
-	description: "An upgrade changes a field that cannot change.",
-	remedy:      "Keep the field as it was, or bring the change in by a workload under a new name.",
+	description: "An upgrade changes a field that the API server does not let change.",
+	remedy:      "Keep the field as it was, or deploy the workload under a new name.",
 	level:       Enforce,
 	checkInput:  checkUpgrades,
 }

@@ -13,7 +13,7 @@ const RuleLabel Rule = "label"
 // Pods with another release's value would get that release's traffic. A value that berth added is right even after a rename.
 var labelRule = definition{
 	name:        RuleLabel,
-	description: "A pod template's label names something other than its release.",
+	description: "A pod template has berth's label, with another value than its release's name.",
 	remedy:      "Set the label to the name of the release. If the label's key means something else in your cluster, install berth with another labelKey.",
 	level:       Enforce,
 	checkWrite:  checkLabelWrite,

@@ -16,7 +16,7 @@ const RuleLeftOut Rule = "left-out"
 // A canary is often a second release that has no Service, and counts on the first release's. Narrowed, that Service leaves it out.
 var leftOutRule = definition{
 	name:        RuleLeftOut,
-	description: "A workload has no Service of its own, and berth keeps it out of another release's.",
+	description: "A workload has no Service of its own, and berth's label keeps it out of another release's Service.",
 	remedy:      "If the workload is meant to get that Service's traffic, as a canary is, annotate the Service with berth.dev/share-with. Otherwise give the release a Service of its own.",
 	level:       Warn,
 	checkWrite: func(c writeCheck) []problem {

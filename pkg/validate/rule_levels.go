@@ -12,8 +12,8 @@ const RuleLevels Rule = "levels"
 
 var levelsRule = definition{
 	name:        RuleLevels,
-	description: "A Namespace's levels cannot be read.",
-	remedy:      "Write the annotation berth.dev/rules as RULE=LEVEL, separated by commas.",
+	description: "A Namespace's annotation berth.dev/rules is not valid.",
+	remedy:      `Write the annotation as a list of "RULE=LEVEL", separated by commas.`,
 	level:       Warn,
 	checkWrite: func(c writeCheck) []problem {
 		if c.entry.Owner != nil {

@@ -16,7 +16,7 @@ const RuleMissingLabel Rule = "missing-label"
 // So this rule mostly finds what was written while berth was absent.
 var missingLabelRule = definition{
 	name:        RuleMissingLabel,
-	description: "A narrowed selector's own pods lack berth's label.",
+	description: "A selector has berth's label, and pods of its own release lack that label.",
 	remedy:      `Run "berth adopt" for the release, which restarts those workloads with the label, or add the label to their pod templates.`,
 	level:       Enforce,
 	checkState:  checkMissingLabel,

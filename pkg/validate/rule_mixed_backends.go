@@ -14,7 +14,7 @@ const RuleMixedBackends Rule = "mixed-backends"
 // of the workloads declare the Service's target port, or each has a Service of its own that reaches the others.
 var mixedBackendsRule = definition{
 	name:        RuleMixedBackends,
-	description: "A Service reaches workloads that cannot be meant as one.",
+	description: "A Service selects several workloads of its own release, and looks meant for only one of them.",
 	remedy:      "Add to the selector a label that only the right workload's pods have, such as app.kubernetes.io/component.",
 	level:       Warn,
 	checkWrite:  checkMixedBackendsWrite,

@@ -31,7 +31,7 @@ func checkNameClashes(in Input) (problems []problem) {
 			selector: index.NewEntry(&object.Object{Ref: c.Ref, Claimed: c.First}),
 			pods:     index.NewEntry(&object.Object{Ref: c.Ref, Claimed: c.Second}),
 			words: saying(fmt.Sprintf("Releases %s and %s both have %s named %q. Helm refuses the second, and kubectl overwrites the first.",
-				c.First, c.Second, withArticle(c.Kind.Name), c.Name)),
+				c.First, c.Second, object.WithArticle(c.Kind.Name), c.Name)),
 		})
 	}
 	return problems

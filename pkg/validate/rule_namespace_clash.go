@@ -14,7 +14,7 @@ const RuleNamespaceClash Rule = "namespace-clash"
 // A name that two releases in one namespace have too is left to the rule name-clash.
 var namespaceClashRule = definition{
 	name:        RuleNamespaceClash,
-	description: "Two releases with one name, in two namespaces, have an object of the same name outside those namespaces.",
+	description: "Two releases of the same name, in different namespaces, would both create one object, such as a ClusterRole.",
 	remedy:      "Put the release's namespace into the object's name.",
 	level:       Warn,
 	checkInput:  checkNamespaceClashes,
@@ -33,7 +33,7 @@ func checkNamespaceClashes(in Input) (problems []problem) {
 		if slices.Contains(in.TestValues, id.Namespace) {
 			continue
 		}
-		cause := fmt.Sprintf("Two releases named %s, in two namespaces, both have %s named %.253q. Helm refuses the second.", doc.Claimed, withArticle(id.Kind), id.Name)
+		cause := fmt.Sprintf("Two releases named %s, in two namespaces, both have %s named %.253q. Helm refuses the second.", doc.Claimed, object.WithArticle(id.Kind), id.Name)
 		// A chart that puts an object into a namespace of its own choice may be meant to be installed once.
 		problems = append(problems, problem{selector: index.NewEntry(doc.Object), field: "metadata.name", minor: id.Namespace != "", words: saying(cause)})
 	}

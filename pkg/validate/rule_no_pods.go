@@ -13,7 +13,7 @@ const RuleNoPods Rule = "no-pods"
 
 var noPodsRule = definition{
 	name:        RuleNoPods,
-	description: "A narrowed Service has no ready pod, and would have some as written.",
+	description: "A Service whose selector has berth's label has no ready pod, and would have some without that label.",
 	remedy:      `Run "berth explain" on the Service, to find out why its own pods are not ready.`,
 	level:       Warn,
 	checkWrite: func(c writeCheck) []problem {

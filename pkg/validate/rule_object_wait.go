@@ -10,7 +10,7 @@ const RuleObjectWait Rule = "object-wait"
 
 var objectWaitRule = definition{
 	name:        RuleObjectWait,
-	description: "Pods depend on berth's controller to start.",
+	description: "A workload waits for a Kubernetes object, so its pods depend on berth to start.",
 	remedy:      "Nothing is wrong while berth is installed. For pods that must start without berth, wait for a network target such as tcp://.",
 	level:       Note,
 	checkState:  checkObjectWaits,

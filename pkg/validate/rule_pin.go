@@ -12,7 +12,7 @@ const RulePin Rule = "pin"
 // Such a workload cannot be upgraded without berth or its keeper, since its selector cannot change.
 var pinRule = definition{
 	name:        RulePin,
-	description: "A workload's selector depends on a label that berth adds.",
+	description: "berth has added its label to a workload's own selector, so the workload's upgrades depend on berth.",
 	remedy:      `Nothing is wrong while berth is installed. Run "berth eject" before you uninstall berth.`,
 	level:       Note,
 	checkState:  checkPin,

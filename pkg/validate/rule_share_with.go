@@ -13,8 +13,8 @@ const RuleShareWith Rule = "share-with"
 
 var shareWithRule = definition{
 	name:        RuleShareWith,
-	description: "A list of releases to share with is too long, or has what is no release.",
-	remedy:      "Separate the names by commas. End a name with * to cover all the releases that begin so.",
+	description: "The annotation berth.dev/share-with is too long, or has an entry that cannot be a release's name.",
+	remedy:      `Separate the names by commas. To cover many releases, end a name with "*".`,
 	level:       Enforce,
 	checkWrite: func(c writeCheck) []problem {
 		// A long list that is stored already may stay, so that it is never in the way of a repair.

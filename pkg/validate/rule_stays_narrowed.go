@@ -11,7 +11,7 @@ const RuleStaysNarrowed Rule = "stays-narrowed"
 
 var staysNarrowedRule = definition{
 	name:        RuleStaysNarrowed,
-	description: "Pods that a selector must keep lack the label, and widening it would cross.",
+	description: "A selector misses pods that lack berth's label, and berth cannot take that label out, because the selector would then reach another release.",
 	remedy:      "Add berth's label to those pods, or annotate their workload with berth.dev/release.",
 	level:       Warn,
 	checkWrite:  func(c writeCheck) []problem { return c.staysNarrowed() },

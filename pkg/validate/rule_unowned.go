@@ -5,7 +5,7 @@ const RuleUnowned Rule = "unowned"
 
 var unownedRule = definition{
 	name:        RuleUnowned,
-	description: "An object of no release overlaps a release.",
+	description: "A release's selector matches pods that name no release, or a selector that names no release matches a release's pods.",
 	remedy:      "If the object is part of that release, annotate it with berth.dev/release. If a selector is meant to reach several releases, annotate it with berth.dev/share-with.",
 	level:       Warn,
 	checkWrite:  func(c writeCheck) []problem { return c.checkCollisions(RuleUnowned) },

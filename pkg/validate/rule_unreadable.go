@@ -12,7 +12,7 @@ const RuleUnreadable Rule = "unreadable"
 
 var unreadableRule = definition{
 	name:        RuleUnreadable,
-	description: "A kind could not be listed.",
+	description: "The audit is incomplete, because you may not list one of the kinds that it reads.",
 	remedy:      `Run berth as a user who may list that kind. The role "view" is enough.`,
 	level:       Warn,
 	checkInput:  checkUnreadable,

@@ -16,7 +16,7 @@ const RuleWaitCycle Rule = "wait-cycle"
 
 var waitCycleRule = definition{
 	name:        RuleWaitCycle,
-	description: "A workload waits, in the end, for itself.",
+	description: "A workload waits for itself, directly or through other workloads.",
 	remedy:      "Remove one of the targets in the cycle from berth.dev/wait-for.",
 	level:       Enforce,
 	checkWrite:  checkCycleWrite,

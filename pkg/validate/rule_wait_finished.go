@@ -14,8 +14,8 @@ const RuleWaitFinished Rule = "wait-finished"
 // The last revision waited for the same Job. Nothing in the cluster shows whether the deploy is about to replace that Job.
 var waitFinishedRule = definition{
 	name:        RuleWaitFinished,
-	description: "A new revision waits for a Job that has already finished.",
-	remedy:      "If the Job runs on each deploy, put the revision in its name.",
+	description: "A new revision of a workload waits for a Job that finished in an earlier deploy.",
+	remedy:      "If the Job runs on each deploy, put the revision in the Job's name.",
 	level:       Warn,
 	checkWrite:  checkFinishedJobs,
 }

@@ -15,7 +15,7 @@ const RuleWaitHook Rule = "wait-hook"
 // of manifests can see that, because the awaited object never reaches the cluster.
 var waitHookRule = definition{
 	name:        RuleWaitHook,
-	description: "A hook and a workload each hold up the other.",
+	description: "A wait runs against the order in which Helm or Argo CD creates hooks, so the install never ends.",
 	remedy:      "Make the hook an ordinary object, or move it to the other side of the install.",
 	level:       Note,
 	checkState:  checkHookDeadlocks,

@@ -14,7 +14,7 @@ const RuleWaitSidecar Rule = "wait-sidecar"
 // Validation comes after every injector, and nothing can add the container to the Pod later.
 var waitSidecarRule = definition{
 	name:        RuleWaitSidecar,
-	description: "A Pod lacks a container that it waits for.",
+	description: "A Pod lacks the sidecar container that it waits for.",
 	remedy:      "Make sure that the sidecar's injector is running and covers the Pod, and create the Pod again.",
 	level:       Enforce,
 	checkWrite:  checkSidecars,

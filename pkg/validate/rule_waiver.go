@@ -7,7 +7,7 @@ const RuleWaiver Rule = "waiver"
 
 var waiverRule = definition{
 	name:        RuleWaiver,
-	description: "A waiver cannot be read.",
+	description: "A line of the annotation berth.dev/waive is not valid.",
 	remedy:      `Write each line of berth.dev/waive as "RULE until YYYY-MM-DD: REASON".`,
 	level:       Warn,
 	checkWrite:  func(c writeCheck) []problem { return c.invalidWaivers() },

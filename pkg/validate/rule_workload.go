@@ -11,7 +11,7 @@ const RuleWorkload Rule = "workload"
 // Without pins, the default level of this rule is warn: see Policy.toleratesOverlap.
 var workloadRule = definition{
 	name:        RuleWorkload,
-	description: "A workload's selector covers another release's pods.",
+	description: "A workload's own selector also matches the pods of another release.",
 	remedy:      "Add a label that names the release to the selector and the pod template, before the workload is first deployed. A running Deployment needs a successor under a new name.",
 	level:       Enforce,
 	checkWrite:  checkWorkloadWrite,

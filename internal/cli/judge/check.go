@@ -98,7 +98,7 @@ func (r *ChartCheck) addNew(t *trial, seen map[findingKey]bool) {
 	chart := t.release.Chart
 	for _, f := range t.findings {
 		f.Chart, f.Values, f.Path = nameOf(chart), t.valuesFile, cmp.Or(chart.TemplatePath(f.File), filepath.Join(chart.String(), "Chart.yaml"))
-		if key := (findingKey{f.Identity(), f.Message}); !seen[key] && f.Level != validate.Off {
+		if key := (findingKey{f.Identity(), f.Message}); !seen[key] {
 			seen[key], r.Findings = true, append(r.Findings, f)
 		}
 	}

@@ -47,6 +47,7 @@ type (
 		ShortDescription sarifText     `json:"shortDescription"`
 		FullDescription  sarifText     `json:"fullDescription"`
 		Help             sarifText     `json:"help"`
+		HelpURI          string        `json:"helpUri"`
 	}
 	sarifText struct {
 		Text string `json:"text"`
@@ -101,8 +102,7 @@ func SARIF(w io.Writer, r Run) error {
 	seen := map[judge.Identity]int{}
 	for _, f := range r.Findings {
 		if !slices.ContainsFunc(driver.Rules, func(rule sarifRule) bool { return rule.ID == f.Rule }) {
-			about := sarifText{validate.Describe(f.Rule)}
-			driver.Rules = append(driver.Rules, sarifRule{f.Rule, about, about, sarifText{about.Text + " " + validate.Remedy(f.Rule)}})
+			driver.Rules = append(driver.Rules, describeRule(f.Rule))
 		}
 		message := f.Message
 		if f.Application != "" {
@@ -128,6 +128,17 @@ func SARIF(w io.Writer, r Run) error {
 		run.Invocations[0].Notifications = append(run.Invocations[0].Notifications, sarifNotification{"warning", sarifText{sarifEscaper.Replace(NotChecked(gap))}})
 	}
 	return Encode(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+}
+
+// rulesPage has an entry for each rule, under an anchor of the rule's name.
+const rulesPage = "https://github.com/berth-project/berth/blob/main/docs/rules.md"
+
+func describeRule(rule validate.Rule) sarifRule {
+	about := sarifText{validate.Describe(rule)}
+	entry := rulesPage + "#" + string(rule)
+	// The text has the address too, for a viewer that ignores helpUri.
+	help := sarifText{about.Text + " " + validate.Remedy(rule) + " See " + entry}
+	return sarifRule{ID: rule, ShortDescription: about, FullDescription: about, Help: help, HelpURI: entry}
 }
 
 // locationOf makes up a path for a live object, since code scanning takes no result without a file.

@@ -7,8 +7,6 @@ package advice_test
 import (
 	"context"
 	"fmt"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -83,23 +81,23 @@ func TestEveryFixEndsItsFinding(t *testing.T) {
 	}
 }
 
-func TestEveryRuleOfTheManualHasASituation(t *testing.T) {
-	page, err := os.ReadFile(testcluster.Path("docs/rules.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	tried := map[string]bool{}
+// rulesWithoutSteps give their advice only as text, so this suite has nothing to carry out.
+var rulesWithoutSteps = []validate.Rule{
+	validate.RuleStaysNarrowed, validate.RuleNoPods, validate.RuleJobPods, validate.RuleVersionInSelector, validate.RulePin,
+	validate.RuleShareWith, validate.RuleWaiver, validate.RuleLevels,
+	validate.RuleWait, validate.RuleWaitCycle, validate.RuleWaitSidecar, validate.RuleWaitFinished, validate.RuleWaitHook, validate.RuleObjectWait,
+}
+
+func TestEveryRuleHasASituation(t *testing.T) {
+	tried := map[validate.Rule]bool{}
 	for _, s := range situations() {
-		tried[string(s.rule)] = true
+		tried[s.rule] = true
 	}
-	rows := regexp.MustCompile(`(?m)^\| \[.([-a-z]+).\]\(#`).FindAllStringSubmatch(string(page), -1)
-	for _, row := range rows {
-		if !tried[row[1]] {
-			t.Errorf("no situation is about the rule %s", row[1])
+	for _, rule := range validate.Rules() {
+		needsOne := !rule.IsAboutInput() && !slices.Contains(rulesWithoutSteps, rule)
+		if needsOne && !tried[rule] {
+			t.Errorf("no situation is about the rule %s", rule)
 		}
-	}
-	if len(rows) != len(tried) {
-		t.Errorf("the manual's table has %d rules, and the situations are about %d", len(rows), len(tried))
 	}
 }
 
