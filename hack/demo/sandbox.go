@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/berth-project/berth/internal/testing/testcluster"
 )
@@ -56,7 +58,7 @@ In another terminal, these two lines give you the cluster, with kubectl, helm an
 docs/start.md shows what to try. Ctrl-C stops the cluster and removes it.
 
 `, quote(cluster.Kubeconfig), quote(bin))
-	<-ctx.Done()
+	wait.Until(cluster.Kubelet.Resync, 5*time.Second, ctx.Done()) // A wait can end by time alone.
 	return nil
 }
 

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"time"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/berth-project/berth/pkg/wait"
+	"github.com/berth-project/berth/pkg/wait/probe"
 )
 
 // stillWaiting stands in for the berth-wait container: it reports whether one of a
@@ -11,6 +14,10 @@ import (
 // targets pass, since simulated pods have no network.
 func stillWaiting(pod *corev1.Pod) bool {
 	verdict := wait.ParseVerdict(pod.Annotations[wait.StatusAnnotation], string(pod.UID))
+	insists := len(verdict.Results) > 0 || pod.Annotations[wait.TimeoutAnnotation] != ""
+	if !insists && time.Since(pod.CreationTimestamp.Time) > probe.Silence {
+		return false
+	}
 	for _, container := range pod.Spec.InitContainers {
 		if container.Name != wait.ContainerName {
 			continue

@@ -18,8 +18,8 @@ const (
 	// A target's reason is logged when it changes, but no oftener than quiet, and repeated after reminder.
 	quiet    = 10 * time.Second
 	reminder = time.Minute
-	// silence is how long a pod that has had no verdict at all waits for one.
-	silence = 2 * time.Minute
+	// Silence is how long a pod that has had no verdict at all waits for one.
+	Silence = 2 * time.Minute
 )
 
 // Await checks the targets side by side until each has been ready once. It gives up when one has
@@ -37,8 +37,8 @@ func (p Prober) Await(ctx context.Context, targets []wait.Target, logger *log.Lo
 		if heard {
 			insist.Store(true)
 		}
-		if !insist.Load() && time.Since(began) >= silence {
-			return wait.Result{Target: t, State: wait.Ready, Reason: fmt.Sprintf("berth has given no verdict for %s", silence)}
+		if !insist.Load() && time.Since(began) >= Silence {
+			return wait.Result{Target: t, State: wait.Ready, Reason: fmt.Sprintf("berth has given no verdict for %s", Silence)}
 		}
 		return result
 	}, logger)

@@ -93,8 +93,8 @@ func TestAPodGoesOnOnlyIfBerthHasSaidNothing(t *testing.T) {
 		insist       bool
 		want         time.Duration
 	}{
-		"no verdict":                {want: silence},
-		"another Pod's":             {first: "pod other" + waiting, later: "pod other" + waiting, want: silence},
+		"no verdict":                {want: Silence},
+		"another Pod's":             {first: "pod other" + waiting, later: "pod other" + waiting, want: Silence},
 		"a late verdict":            {later: "pod mine" + waiting, want: limit},
 		"one that is taken away":    {first: "pod mine" + waiting, want: limit},
 		"one on another target":     {later: "pod mine\nready job/other", want: limit},
@@ -116,7 +116,7 @@ func TestAPodGoesOnOnlyIfBerthHasSaidNothing(t *testing.T) {
 			start := time.Now()
 			err := Prober{PodInfo: dir, Insist: c.insist}.Await(ctx, []wait.Target{migrate}, log.New(&out, "", 0))
 			said := strings.Contains(out.String(), "going on without job/migrate: berth has given no verdict for 2m0s")
-			if goesOn := c.want == silence; time.Since(start) != c.want || said != goesOn || (err == nil) != goesOn {
+			if goesOn := c.want == Silence; time.Since(start) != c.want || said != goesOn || (err == nil) != goesOn {
 				t.Errorf("%s: ended after %s with %v, want %s:\n%s", name, time.Since(start), err, c.want, &out)
 			}
 		})
