@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/berth-project/berth/pkg/object"
 )
 
 // Deployment is one of a folder's several kustomizations or clusters, and not the Kubernetes kind. The folder's other
@@ -66,4 +68,48 @@ func (inv *Inventory) Extent() (objects int, namespaces []string) {
 		namespaces = append(namespaces, d.Index.Namespaces()...)
 	}
 	return objects, sets.List(sets.New(namespaces...))
+}
+
+// MayMeet is two kustomizations that were judged apart, although they may well be deployed side by side.
+type MayMeet struct{ First, Second, Namespace string }
+
+// MayMeet returns two kustomizations that name the same namespace, and have no object of the same name there.
+// Those are more likely two applications than two variants of one. It returns nil if it finds none.
+func (inv *Inventory) MayMeet() *MayMeet {
+	firstIn := map[string]Deployment{}
+	for _, d := range inv.Separate {
+		if d.Root == "" || d.WarnOnly {
+			continue
+		}
+		for _, namespace := range d.namedNamespaces() {
+			first, isTaken := firstIn[namespace]
+			if !isTaken {
+				firstIn[namespace] = d
+			} else if !d.isVariantOf(first) {
+				return &MayMeet{First: first.Root, Second: d.Root, Namespace: namespace}
+			}
+		}
+	}
+	return nil
+}
+
+// namedNamespaces returns the namespaces that the manifests themselves name.
+func (d Deployment) namedNamespaces() []string {
+	names := sets.New[string]()
+	for _, item := range d.Manifests {
+		names.Insert(item.Manifest.Namespace)
+	}
+	return sets.List(names.Delete(""))
+}
+
+// isVariantOf reports whether two deployments have an object of the same name, or one from the same file.
+func (d Deployment) isVariantOf(other Deployment) bool {
+	refs, files := sets.New[object.Ref](), sets.New[string]()
+	for _, item := range other.Manifests {
+		if item.Kind.Name != "Namespace" {
+			refs.Insert(item.Ref)
+			files.Insert(item.Manifest.File)
+		}
+	}
+	return slices.ContainsFunc(d.Manifests, func(item *Item) bool { return refs.Has(item.Ref) || files.Has(item.Manifest.File) })
 }

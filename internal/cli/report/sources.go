@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,9 +16,16 @@ import (
 func Skipped(s *inventory.Sources) (warnings []string) {
 	const few = 5
 	var lines [gitops.OtherTemplate + 1][]string
+	isChart := map[string]bool{}
+	for _, p := range s.Passed {
+		isChart[p.Chart] = true
+	}
 	for _, p := range s.Passed {
 		switch p.Reason {
 		case gitops.NotKubernetes:
+			if isChart[filepath.Dir(p.Path)] {
+				continue // The line about the chart's templates also stands for its Chart.yaml and its values.
+			}
 			lines[p.Reason] = append(lines[p.Reason], "skipped "+p.Path+", which holds no Kubernetes object")
 		case gitops.ChartTemplate:
 			lines[p.Reason] = append(lines[p.Reason], "skipped the templates of the chart "+p.Chart+`: "berth check" renders and checks them`)
