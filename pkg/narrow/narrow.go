@@ -21,7 +21,7 @@ type Reason string
 // These reasons are in the object itself. No restart of its pods ends them.
 const (
 	NoSelector           Reason = "it selects no pods, or all"
-	NamesItsPods         Reason = "it says whose pods it wants"
+	NamesItsPods         Reason = "its selector names a release, or it shares with other releases"
 	HasOwner             Reason = "its controller would undo the change"
 	NoRelease            Reason = "it belongs to no release"
 	ManagedByTerraform   Reason = "Terraform would undo the change"

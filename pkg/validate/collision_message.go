@@ -41,6 +41,8 @@ func (f collisionFinder) cause(c collision) string {
 			c.selector.HelmNamespace(), workload.HelmNamespace())
 	case f.rule != RuleUnowned && c.selector.BelongsWith(c.pods, f.view.LabelKey()):
 		cause += fmt.Sprintf(" A release that was renamed keeps its label %s, so that name is taken.", f.berthsLabel(c.selector.AddedValue))
+	case f.rule != RuleUnowned && c.selector.ShareWith != "":
+		cause += fmt.Sprintf(" Its annotation %s does not list release %s.", object.ShareWithAnnotation, c.pods.Release)
 	}
 	return cause
 }
@@ -58,7 +60,7 @@ func (f collisionFinder) fixes(c collision) []Fix {
 	}
 	var toSelector []Fix
 	if selector.Owner == nil {
-		toSelector = f.keepToOwnRelease(selector)
+		toSelector = f.withLossOfSharedPods(f.keepToOwnRelease(selector), selector)
 		if selector.Kind.Role != object.RoleWorkload { // No workload is meant to count another release's pods as its own.
 			toSelector = append(toSelector, shareWith("annotate it", selector, append([]*index.Entry{c.pods}, c.more...)...)...)
 		}
@@ -124,6 +126,22 @@ func (f collisionFinder) useOtherLabels(selector, workload *index.Entry) []Fix {
 	label := authorsLabels[0]
 	label.Value = release.Named(label.Value + "-" + workload.Release.Value).Value
 	return []Fix{{fmt.Sprintf("give your pods and selectors other labels, such as %s", clip(label.String())), []Step{{Relabel, workload.Ref, label}}}}
+}
+
+// withLossOfSharedPods adds to each fix that keeps a selector to its own release which of the pods that it shares with it would lose.
+func (f collisionFinder) withLossOfSharedPods(fixes []Fix, selector *index.Entry) []Fix {
+	if selector.ShareWith == "" {
+		return fixes
+	}
+	isShared := func(pods *index.Entry) bool {
+		return ofTwoReleases(selector, pods) && selector.SharesWith(pods.Release)
+	}
+	if shared := f.view.Roots(f.view.Matching(*selector.Selector), isShared); len(shared) > 0 {
+		for i := range fixes {
+			fixes[i].Text += ", which also leaves out " + firstNames(shared)
+		}
+	}
+	return fixes
 }
 
 // keepToOwnRelease returns the ways to make a selector reach only its own release's pods.

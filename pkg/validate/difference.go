@@ -19,7 +19,7 @@ var (
 
 // difference is how some labels fall short of a selector.
 type difference struct {
-	// unmet has a phrase for each requirement that the labels do not meet, as in "app=wep for app=web".
+	// unmet has a phrase for each requirement that the labels do not meet, as in "app=wep in place of app=web".
 	unmet []string
 	// typos counts those where the value is misspelled, or is under another key.
 	typos int
@@ -71,7 +71,7 @@ func (d *difference) addUnmet(r object.Expression, selector object.Selector, lab
 			return slices.Contains(wantedValues, label.Value) && !selector.Mentions(label.Key) && label.Value != "true"
 		})
 		if underOtherKey >= 0 {
-			d.unmet = append(d.unmet, labels[underOtherKey].String()+" for "+wanted)
+			d.unmet = append(d.unmet, labels[underOtherKey].String()+" in place of "+wanted)
 			d.typos++
 			return
 		}
@@ -81,7 +81,7 @@ func (d *difference) addUnmet(r object.Expression, selector object.Selector, lab
 		return
 	}
 
-	d.unmet = append(d.unmet, r.Key+"="+value+" for "+wanted)
+	d.unmet = append(d.unmet, r.Key+"="+value+" in place of "+wanted)
 	switch {
 	case slices.ContainsFunc(wantedValues, func(want string) bool { return isMisspelling(want, value) }):
 		d.typos++

@@ -37,6 +37,7 @@ const (
 	Relabel                   // give the label's key that value throughout a release that is not yet deployed
 	Rename                    // give such a release another name
 	DeployUnderNewName        // deploy a workload with the label under a new name, and then delete it
+	DeployAgainWith           // delete the workload, and deploy it again with the annotation
 	Adopt                     // run "berth adopt" for the release that the label names
 	Declare                   // declare the port that the label's value names
 )

@@ -14,14 +14,17 @@ import (
 func TestMessages(t *testing.T) {
 	service, red := fixture.Service("red", "app=w"), fixture.Deployment("red", "app=w")
 	blue := fixture.Deployment("blue", "app=w").Marked(object.Stamp|object.Pin, "blue")
+	canary := fixture.Deployment("canary", "app=w").Marked(object.Stamp|object.Pin, "canary")
 	narrowed := service.Marked(object.Narrow, "red")
 	of := func(kind *object.Kind) fixture.Object { return fixture.New(kind, "x", "app=w").Of("red") }
 	const (
-		traffic = `Service "red" (release red) would send traffic to the pods of Deployment "blue" (release blue): its selector app=w matches them. `
-		aside   = traffic + `Give your pods and selectors other labels, such as app=w-blue`
-		ask     = aside + `, or ask the owner of Service "red" to `
-		cutOff  = `Service "red" (release red) is cut off: it selects no pods. berth narrowed it to instance=red, which leaves out the pods of Deployment "blue" (release blue). `
-		share   = `, or annotate it with berth.dev/share-with=blue.`
+		traffic     = `Service "red" (release red) would send traffic to the pods of Deployment "blue" (release blue): its selector app=w matches them. `
+		unlisted    = `Its annotation berth.dev/share-with does not list release blue. `
+		otherLabels = `Give your pods and selectors other labels, such as app=w-blue`
+		aside       = traffic + otherLabels
+		ask         = aside + `, or ask the owner of Service "red" to `
+		cutOff      = `Service "red" (release red) is cut off: it selects no pods. berth narrowed it to instance=red, which leaves out the pods of Deployment "blue" (release blue). `
+		share       = `, or annotate it with berth.dev/share-with=blue.`
 	)
 	for name, s := range map[string]scenario{
 		"pods under an old Service": {write: blue, among: objects{service, red, red.Pod("p"), of(object.StatefulSet)}, want: ask + `run "berth adopt -n shop red".`},
@@ -34,7 +37,14 @@ func TestMessages(t *testing.T) {
 		"an operator's pods":      {write: blue, among: objects{service, red.Pods("app=w,db=main").Operated()}, want: ask + `add db=main to its selector.`},
 		"with no label of theirs": {write: blue, among: objects{service, red.Operated()}, want: ask + `annotate it with berth.dev/share-with=blue.`},
 		"no pods of its own": {write: blue, among: objects{service.Annotated(object.ShareWithAnnotation, "green, pr-*")},
-			want: ask + `annotate it with berth.dev/share-with=green,pr-*,blue.`},
+			want: traffic + unlisted + otherLabels + `, or ask the owner of Service "red" to annotate it with berth.dev/share-with=green,pr-*,blue.`},
+		"a Service that shares with a canary": {write: blue,
+			among: objects{service.Annotated(object.ShareWithAnnotation, "canary"), red.Marked(object.Stamp|object.Pin, "red"), canary},
+			want:  traffic + unlisted + otherLabels + `, or ask the owner of Service "red" to add instance=red to its selector, which also leaves out Deployment "canary".`},
+		"cut off, as a second copy, beside a canary": {write: narrowed, stored: narrowed,
+			among: objects{canary, fixture.Deployment("stable", "app=w").Marked(object.Stamp, "stable"), fixture.Service("stable", "app=w")},
+			want: `Service "red" (release red) is cut off: it selects no pods. berth narrowed it to instance=red, which leaves out the pods of Deployment "canary" (release canary). ` +
+				`Deploy its own release's pods with the labels that it selects, or if it is meant for those pods, annotate it with berth.dev/share-with=canary,stable.`},
 		"a controlled Service": {write: blue, among: objects{service.Operated()}, want: aside + "."},
 		"cut off, in front of another release": {write: narrowed, stored: narrowed, among: objects{blue},
 			want: cutOff + `If it is meant for those pods, annotate it with berth.dev/share-with=blue.`},

@@ -101,7 +101,7 @@ func (s subject) cutOffFixes(selector *index.Entry, missed []*index.Entry) []Fix
 	deployOwnPods := Fix{Text: "deploy its own release's pods with the labels that it selects"}
 	if first.Release.Known() {
 		share := shareWith("if it is meant for those pods, annotate it", selector, missed...)
-		if s.standsInFront(selector, first) {
+		if s.standsInFront(selector, missed) {
 			return share
 		}
 		return append([]Fix{deployOwnPods}, share...)
@@ -117,14 +117,17 @@ func (s subject) cutOffFixes(selector *index.Entry, missed []*index.Entry) []Fix
 	return selectOnly(s.view.LabelKey(), selector, missed[:unowned], missed[unowned:])
 }
 
-// standsInFront reports whether a selector looks meant for another release's workload. Its own release has
-// no workload at all, and it is not just a second copy of a selector that the other release has.
-func (s subject) standsInFront(selector, workload *index.Entry) bool {
+// standsInFront reports whether a selector looks meant for other releases' workloads. Its own release has
+// no workload at all, and it is not just a second copy of a selector that one of those releases has.
+func (s subject) standsInFront(selector *index.Entry, workloads []*index.Entry) bool {
 	if len(s.view.Workloads(selector.Release.Value)) > 0 {
 		return false
 	}
 	key := s.view.LabelKey()
-	return !s.view.Selecting(workload.PodLabels).Any(func(theirs *index.Entry) bool {
-		return theirs.Kind == selector.Kind && theirs.Release == workload.Release && theirs.AuthorsSelector(key).Equal(selector.AuthorsSelector(key))
-	})
+	hasSameSelector := func(workload *index.Entry) bool {
+		return s.view.Selecting(workload.PodLabels).Any(func(theirs *index.Entry) bool {
+			return theirs.Kind == selector.Kind && theirs.Release == workload.Release && theirs.AuthorsSelector(key).Equal(selector.AuthorsSelector(key))
+		})
+	}
+	return !slices.ContainsFunc(workloads, hasSameSelector)
 }

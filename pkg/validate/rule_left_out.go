@@ -78,7 +78,10 @@ func (s subject) leftOut(services []*index.Entry) []problem {
 	fixes := shareWith("if it is meant to get that traffic, as a canary is, annotate "+service.String(), service, e)
 	if third := s.thirdRelease(service); third != nil {
 		cause += fmt.Sprintf(" The Service cannot share with it alone, because as written it also selects %s (release %s).", third.Ref, third.Release)
-		fixes = []Fix{annotate("if it is meant to get that traffic, as a canary is, make it part of that Service's release: annotate "+e.String(), e, release.Annotation, service.Release.Value)}
+		// To annotate the stored workload would not do, because a workload that changes its release keeps its label's value.
+		annotation := object.Label{Key: release.Annotation, Value: service.Release.Value}
+		text := fmt.Sprintf("if it is a canary for release %s, make it part of that release: delete %s, and deploy it again with the annotation %s", service.Release, e.Ref, annotation)
+		fixes = []Fix{{text, []Step{{DeployAgainWith, e.Ref, annotation}}}}
 	}
 	return []problem{{selector: service, pods: e, words: saying(cause, fixes...)}}
 }

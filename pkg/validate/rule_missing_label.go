@@ -7,6 +7,7 @@ import (
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/narrow"
 	"github.com/berth-project/berth/pkg/object"
+	"github.com/berth-project/berth/pkg/release"
 )
 
 // RuleMissingLabel is the name of the rule in this file.
@@ -50,6 +51,11 @@ func (s subject) giveLabel(workloads []*index.Entry, label object.Label) (fixes 
 		return nil
 	}
 	berthIsOn := !s.policy.NotInstalled && !s.policy.SwitchedOff
+	if i := slices.IndexFunc(workloads, func(workload *index.Entry) bool { return workload.KeepsOtherValueThan(label) }); i >= 0 && berthIsOn {
+		moved := workloads[i]
+		text := fmt.Sprintf("delete %s and deploy it again in release %s, because until then it keeps the label value of its earlier release", moved.Ref, moved.Release.Value)
+		return []Fix{{text, []Step{{DeployAgainWith, moved.Ref, object.Label{Key: release.Annotation, Value: moved.Release.Value}}}}}
+	}
 	if berthIsOn && canBeAdopted(workloads) {
 		fixes = append(fixes, runAdopt(s.entry, s.berthsLabel(s.entry.Release.Value)))
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/berth-project/berth/pkg/narrow"
+	"github.com/berth-project/berth/pkg/object"
 )
 
 // RuleStaysNarrowed is the name of the rule in this file.
@@ -30,8 +31,12 @@ func (s subject) staysNarrowed() []problem {
 	if !stays || decision.WouldCross == nil {
 		return nil
 	}
-	return problemWith(e, refuseIfNew, fmt.Sprintf("%s (release %s) stays narrowed to %s and selects no pods that lack this label, because as written it would also "+
-		"select the pods of %s (release %s).%s", e.Ref, e.Release, s.berthsLabel(e.AddedValue), decision.WouldCross.Ref, decision.WouldCross.Release, s.explainHint(e)))
+	cause := fmt.Sprintf("%s (release %s) stays narrowed to %s, and so misses the pods that lack this label. Without the label it would also select the pods of %s (release %s).",
+		e.Ref, e.Release, s.berthsLabel(e.AddedValue), decision.WouldCross.Ref, decision.WouldCross.Release)
+	if e.ShareWith != "" {
+		cause += fmt.Sprintf(" So its annotation %s has no effect.", object.ShareWithAnnotation)
+	}
+	return problemWith(e, refuseIfNew, cause+s.explainHint(e))
 }
 
 // keptNarrowing returns the decision on the subject's selector, if that is narrowed, is to stay so, and is not cut off.

@@ -86,7 +86,8 @@ func (s subject) checkWaitAnnotations(doc, stored *object.Document) (problems []
 	if stored == nil {
 		return problems
 	}
-	if request.Copied && doc.PodAnnotation(wait.ForAnnotation) == "" {
+	waitsAlready := stored.HasWaitContainer() // A manifest never has berth's copy of the annotation.
+	if request.Copied && doc.PodAnnotation(wait.ForAnnotation) == "" && !waitsAlready {
 		warn("does not wait yet, because berth starts no rollout. It will once its pod template or " + wait.ForAnnotation + " changes.")
 	} else if storedRequest.Copied && len(request.Values) == 0 {
 		// Helm 3 sends nothing for an annotation that moves to the pod template, where berth's equal copy already is.

@@ -96,7 +96,7 @@ func TestCauses(t *testing.T) {
 		"nothing has the labels": {objects: append(healthy("db"), fixture.Service("web", "tier=front")), traffic: Broken, reason: NoPods, says: "tier=front"},
 		"a bare Pod's label differs": {
 			objects: objects{readyPod("shell", "app=frontend"), fixture.New(object.Service, "web", "app=frontent")},
-			traffic: Broken, reason: LabelDiffers, says: "app=frontend for app=frontent",
+			traffic: Broken, reason: LabelDiffers, says: "app=frontend in place of app=frontent",
 		},
 		"a short label differs": {
 			objects: append(application("web", "app=ui"), fixture.Service("web", "app=web")),
@@ -133,10 +133,14 @@ func TestCauses(t *testing.T) {
 			objects: slices.Concat(isolated("web"), stamped("canary")), subject: "deploy/canary", traffic: Broken, reason: Narrowed, says: "berth.dev/share-with=canary",
 		},
 		"a canary is left out beside a third release": {
-			objects: slices.Concat(isolated("web"), isolated("third"), stamped("canary")), subject: "deploy/canary", traffic: Broken, reason: Narrowed, says: "make it part of that Service's release",
+			objects: slices.Concat(isolated("web"), isolated("third"), stamped("canary")), subject: "deploy/canary", traffic: Broken, reason: Narrowed, says: "deploy it again with the annotation berth.dev/release=",
 		},
 		"no Service selects a workload": {objects: application("web", "app=web", readyPod("web-a", "app=web")), subject: "deploy/web", traffic: Broken, reason: NoService, says: "No Service selects"},
-		"a Job needs no Service":        {objects: objects{job, ownedBy(readyPod("migrate-a", "job=migrate"), job)}, subject: "job/migrate", traffic: Flows, says: "runs to completion"},
+		"a worker's rollout is stuck": {
+			objects: application("web", "app=web", readyPod("web-a", "app=web"), unreadyPod("web-b", "app=web", crashLoop)), subject: "deploy/web",
+			traffic: Broken, reason: Crashing, says: "Cause: Pod/web-b",
+		},
+		"a Job needs no Service": {objects: objects{job, ownedBy(readyPod("migrate-a", "job=migrate"), job)}, subject: "job/migrate", traffic: Flows, says: "runs to completion"},
 
 		"a wait for a Job that runs": {
 			objects: append(waitsFor("job/migrate"), job, ownedBy(readyPod("migrate-a", "job=migrate"), job)),

@@ -183,8 +183,10 @@ func (ns *namespace) servicesOf(workload *object.Document) (selecting, leavingOu
 func (r *reasoner) explainWorkload(ns *namespace, workload *object.Document) result {
 	pods, name := ns.groupOf(workload).pods, nameOf(workload.Ref)
 	var res result
-	if res.step, res.cause = r.explainOwnPods(ns, workload); countReady(pods) > 0 {
-		res.cause = nil
+	var unready *Cause
+	res.step, unready = r.explainOwnPods(ns, workload)
+	if countReady(pods) == 0 {
+		res.cause = unready
 	}
 	selecting, leavingOut := ns.servicesOf(workload)
 	var steps []Step
@@ -215,6 +217,9 @@ func (r *reasoner) explainWorkload(ns *namespace, workload *object.Document) res
 		res.summary = printable("%s runs to completion, and no Service sends it traffic.", name)
 	default:
 		res.cause = ns.whyNoTraffic(workload, selecting, leavingOut)
+		if res.cause.Reason == NoService && unready != nil {
+			res.cause = unready // A worker needs no Service, so its stuck rollout is the likelier question.
+		}
 	}
 	return res
 }

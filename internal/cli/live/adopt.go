@@ -87,7 +87,10 @@ func (a *Adoption) planSelector(v index.View, steps *releaseSteps, selector *ind
 	unlabelled := narrow.UnlabelledPods(v, selector)
 	if len(unlabelled) > 0 {
 		// The selector is narrowed already, so only its pods are left to do.
-		if why := a.restartAll(v, steps, v.Roots(index.Among(unlabelled), nil)); why != "" {
+		workloads, needed := v.Roots(index.Among(unlabelled), nil), object.Label{Key: v.LabelKey(), Value: selector.AddedValue}
+		if i := slices.IndexFunc(workloads, func(workload *index.Entry) bool { return workload.KeepsOtherValueThan(needed) }); i >= 0 {
+			addObstacle(fmt.Sprintf("it needs %s, and %s keeps the label value of its earlier release; delete that workload, and deploy it again", needed, workloads[i].Ref))
+		} else if why := a.restartAll(v, steps, workloads); why != "" {
 			addObstacle(why)
 		}
 		return
@@ -141,8 +144,11 @@ func whyCannotNarrow(v index.View, e *index.Entry, state State, kept []*index.En
 		return `it is narrowed already, and has no pods; "berth audit" has the fixes, such as share-with for a Service in front of other releases`
 	case why == narrow.HasOwner:
 		return fmt.Sprintf("%s %q controls it, and would undo the change", e.Owner.Kind, e.Owner.Name)
+	case e.ShareWith != "":
+		return fmt.Sprintf("it shares with %.100q, and also reaches a release that is not in that list; remove that release, or change the annotation %s",
+			e.ShareWith, object.ShareWithAnnotation)
 	case settled(v, e):
-		return fmt.Sprintf("%s, and reaches others; change its selector, or its annotation %s", narrow.NamesItsPods, object.ShareWithAnnotation)
+		return "its selector already names a release, but also matches another release's pods; change its selector"
 	case why.Lasts():
 		return string(why)
 	case !slices.ContainsFunc(kept, servesOrWill) && !allScaledToZero(kept):

@@ -21,7 +21,7 @@ type Problem struct {
 }
 
 // problemRules are the rules whose findings are Problems.
-var problemRules = []validate.Rule{validate.RuleCutOff, validate.RuleLeftOut, validate.RuleAutoscaler, validate.RuleUnownedOverlap}
+var problemRules = []validate.Rule{validate.RuleCutOff, validate.RuleStaysNarrowed, validate.RuleLeftOut, validate.RuleAutoscaler, validate.RuleUnownedOverlap}
 
 // problemsOf returns the problems of a namespace, given the findings of its audit.
 func problemsOf(v index.View, findings []validate.Finding) (problems []Problem) {

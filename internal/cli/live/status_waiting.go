@@ -24,7 +24,11 @@ func waiting(doc *object.Document) (found []Waiting) {
 	}
 	verdict := wait.ParseVerdict(doc.Annotation(wait.StatusAnnotation), doc.UID)
 	for _, target := range doc.PendingTargets() {
-		if result, _ := verdict.Of(target); result.State != wait.Ready {
+		result, hasVerdict := verdict.Of(target)
+		if !hasVerdict && target.IsObject() {
+			result.Reason = "berth has given no verdict yet, and may be down"
+		}
+		if result.State != wait.Ready {
 			found = append(found, Waiting{doc.Namespace, doc.Name, target.String(), result.Reason, doc.CreatedAt()})
 		}
 	}

@@ -91,6 +91,18 @@ func TestAdoptTakesAReleaseThatIsScaledToZero(t *testing.T) {
 	run(t, ns, fixture.Service("next", "app=w"), fixture.Deployment("next", "app=w"))
 }
 
+func TestAdoptDoesNotSayIsolatedWhileAWorkloadKeepsAnotherReleasesValue(t *testing.T) {
+	t.Parallel()
+	ns := cluster.Namespace(t)
+	run(t, ns, fixture.Service("red", "app=w"), fixture.Deployment("red", "app=w"), fixture.Deployment("blue", "app=w"), fixture.Deployment("canary", "app=w"))
+	ns.Kubectl("annotate", "deployment/canary", "berth.dev/release=red").Must(t)
+	says(t, berth(ns, "adopt", "red", "--yes"), 1, `Deployment "canary" keeps the label value of its earlier release; delete that workload, and deploy it again`)
+
+	ns.Kubectl("delete", "deployment/canary", "--cascade=foreground").Must(t)
+	run(t, ns, fixture.Deployment("red", "app=w").Named("canary"))
+	says(t, berth(ns, "adopt", "red"), 0, "Release red is isolated.")
+}
+
 func TestAdoptLeavesANameThatIsTaken(t *testing.T) {
 	t.Parallel()
 	for holder, old := range map[string][]fixture.Object{

@@ -95,6 +95,9 @@ func situations() map[string]situation {
 
 		"a template that lost the label": {rule: validate.RuleMissingLabel, fixes: 2, before: objects{red, blue.Marked(object.Stamp, "blue"), service.Marked(object.Narrow, "red")}, keeps: own},
 
+		"a workload that has moved in": {rule: validate.RuleMissingLabel, fixes: 1, keeps: map[string][]string{"red": {"red-", "try-"}}, under: objects{
+			service, red, blue, fixture.Deployment("try", "app=w,track=try"), fixture.Deployment("try", "app=w,track=try").Of("red")}},
+
 		"a worker":         {rule: validate.RuleMixedBackends, fixes: 2, before: objects{service, serving(red.Pods("app=w,tier=web"), 80), red.Named("worker")}, keeps: own},
 		"a subchart twice": {rule: validate.RuleMixedBackends, fixes: 1, before: objects{service, red, service.Named("second"), red.Named("second")}, keeps: own},
 		"two with no release": {rule: validate.RuleUnownedOverlap, fixes: 1, keeps: map[string][]string{"ant": {"ant-"}}, before: objects{

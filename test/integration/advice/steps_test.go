@@ -80,6 +80,10 @@ func (t *trial) follow(fix validate.Fix) {
 			step.Do = validate.Select
 			t.deploy(edit(heir, step).Named(old.Name + "-2"))
 			t.ns.Kubectl("delete", nameOf(step.On)).Must(t)
+		case validate.DeployAgainWith:
+			old := t.under[slices.IndexFunc(t.under, func(o fixture.Object) bool { return o.Kind == step.On.Kind && o.Name == step.On.Name })]
+			t.ns.Kubectl("delete", nameOf(step.On), "--cascade=foreground").Must(t)
+			t.deploy(old.Annotated(step.Label.Key, step.Label.Value))
 		default:
 			t.change(step)
 		}

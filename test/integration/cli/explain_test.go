@@ -162,7 +162,7 @@ var plantedFaults = []struct {
 	{name: "missing port", reason: explain.MissingPort, words: "asks for port http of Service/web, which has port 80 (www)", subjects: []string{"ing/web"}, plant: func(app explainedApp) {
 		app.apply(webService("web").Set("spec.ports", json.RawMessage(`[{"name": "www", "port": 80, "targetPort": "http"}]`)))
 	}},
-	{name: "label differs", reason: explain.LabelDiffers, words: "app=web for app=web-ui", subjects: []string{"svc/web", "deploy/web"}, plant: func(app explainedApp) {
+	{name: "label differs", reason: explain.LabelDiffers, words: "app=web in place of app=web-ui", subjects: []string{"svc/web", "deploy/web"}, plant: func(app explainedApp) {
 		app.apply(webService("web").Selecting("app=web-ui"))
 	}},
 	{name: "paused rollout", reason: explain.LabelDiffers, words: "its rollout is paused", plant: func(app explainedApp) {

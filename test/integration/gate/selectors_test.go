@@ -30,7 +30,7 @@ func TestTheWebhookWarnsOfTermsAndEnforceRefusesOnlyWhatIsNew(t *testing.T) {
 	}{
 		"another release": {"placement", `Deployment "logs" (release logs) also matches Deployment "traces"`,
 			[]fixture.Object{fixture.Deployment("traces", "app=t,role=writer")}, apartFrom(fixture.Deployment("logs", "app=l,role=writer"), "role", "writer")},
-		"not its own": {"no-match", "example.com/name=vault for app=vault", nil, apartFrom(fixture.Deployment("red", "example.com/name=vault"), "app", "vault")},
+		"not its own": {"no-match", "example.com/name=vault in place of app=vault", nil, apartFrom(fixture.Deployment("red", "example.com/name=vault"), "app", "vault")},
 		"a CronJob":   {"eviction", `pods of CronJob "nightly"`, []fixture.Object{budget, web}, fixture.New(object.CronJob, "nightly", "app=w").Of("red")},
 		"two budgets": {"eviction", "cannot be evicted", []fixture.Object{budget, web}, budget.Named("two")},
 		"a worker":    {"mixed-backends", "no container declares it", []fixture.Object{fixture.Service("red", "app=w"), web}, fixture.Deployment("red", "app=w,job=1").Named("worker")},
@@ -77,7 +77,7 @@ func TestReportsHaveWhatTheWebhookCannotSee(t *testing.T) {
 		fixture.New(object.Autoscaler, "red", "").Set("spec", json.RawMessage(`{"maxReplicas":2,"scaleTargetRef":{"apiVersion":"apps/v1","kind":"Deployment","name":"red"}}`)),
 		fixture.New(object.ServiceMonitor, "red", "tier=web").Set("spec.endpoints", json.RawMessage(`[{"port":"metrics"}]`))))
 	install(t, "mode=validate", "--mode=validate")
-	says := []string{`by the load of Deployment "exporter"`, "part=exporter for part=server", `names the port "metrics"`}
+	says := []string{`by the load of Deployment "exporter"`, "part=exporter in place of part=server", `names the port "metrics"`}
 	testcluster.Eventually(t, func() error { return ns.Kubectl("get", "reports.openreports.io/berth").Run(t.Context()).Err })
 	want(t, ns.Kubectl("get", "reports.openreports.io/berth", "-o", "jsonpath={..message}"), 0, says...)
 	want(t, cluster.Command(program, "audit", "-n", ns.Name), 0, says...)

@@ -53,7 +53,7 @@ func follow(t *testing.T, page string) {
 	for _, example := range examples {
 		command := example.Command
 		run := func() error {
-			return printsWhatIsShown(cluster.Command(bash, "-c", "exec 2>&1; "+command).Dir(dir).Env("PATH="+bin).Run(t.Context()), example)
+			return printsWhatIsShown(cluster.Command(bash, "-c", "exec 2>&1; "+command).Dir(dir).Env("PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH")).Run(t.Context()), example)
 		}
 		// These commands only read. A reader types them later than the test does, when the controllers have caught up.
 		if strings.HasPrefix(command, "berth explain") || strings.HasPrefix(command, "berth status") {
