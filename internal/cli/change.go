@@ -59,7 +59,7 @@ func (c *changeCommand) run(cmd *cobra.Command, releases []string) error {
 		return err
 	}
 	if len(scopes) == 0 {
-		return write(cmd, "No namespace that berth serves has a release.\n")
+		return write(cmd, "There is nothing to do: no release is in a namespace where berth is on, or has berth's label in a selector.\n")
 	}
 	return c.runIn(cmd, cluster, scopes)
 }

@@ -75,7 +75,7 @@ func (d *difference) addUnmet(r object.Expression, selector object.Selector, lab
 			d.typos++
 			return
 		}
-		d.unmet = append(d.unmet, "no "+wanted)
+		d.unmet = append(d.unmet, "no label "+wanted)
 		d.key, d.hasKey = r.Key, false
 		d.mayBeElected = leaderLabelPattern.MatchString(r.String())
 		return

@@ -24,6 +24,7 @@ func TestMessages(t *testing.T) {
 		aside       = traffic + otherLabels
 		ask         = aside + `, or ask the owner of Service "red" to `
 		cutOff      = `Service "red" (release red) is cut off: it selects no pods. berth narrowed it to instance=red, which leaves out the pods of Deployment "blue" (release blue). `
+		noWorkload  = `Release red has no workload at all, as after an install that has failed. `
 		share       = `, or annotate it with berth.dev/share-with=blue.`
 	)
 	for name, s := range map[string]scenario{
@@ -44,12 +45,12 @@ func TestMessages(t *testing.T) {
 		"cut off, as a second copy, beside a canary": {write: narrowed, stored: narrowed,
 			among: objects{canary, fixture.Deployment("stable", "app=w").Marked(object.Stamp, "stable"), fixture.Service("stable", "app=w")},
 			want: `Service "red" (release red) is cut off: it selects no pods. berth narrowed it to instance=red, which leaves out the pods of Deployment "canary" (release canary). ` +
-				`Deploy its own release's pods with the labels that it selects, or if it is meant for those pods, annotate it with berth.dev/share-with=canary,stable.`},
+				noWorkload + `Deploy its own release's pods with the labels that it selects, or if it is meant for those pods, annotate it with berth.dev/share-with=canary,stable.`},
 		"a controlled Service": {write: blue, among: objects{service.Operated()}, want: aside + "."},
 		"cut off, in front of another release": {write: narrowed, stored: narrowed, among: objects{blue},
 			want: cutOff + `If it is meant for those pods, annotate it with berth.dev/share-with=blue.`},
 		"cut off, as a second copy": {write: narrowed, stored: narrowed, among: objects{blue, fixture.Service("blue", "app=w").Marked(object.Narrow, "blue")},
-			want: cutOff + `Deploy its own release's pods with the labels that it selects, or if it is meant for those pods, annotate it with berth.dev/share-with=blue.`},
+			want: cutOff + noWorkload + `Deploy its own release's pods with the labels that it selects, or if it is meant for those pods, annotate it with berth.dev/share-with=blue.`},
 		"a canary": {write: blue, among: objects{narrowed, red.Marked(object.Stamp|object.Pin, "red")},
 			want: `Deployment "blue" (release blue) gets no traffic: no Service of its own selects its pods, and berth has narrowed Service "red" (release red) to instance=red, which leaves them out. ` +
 				`If it is meant to get that traffic, as a canary is, annotate Service "red" with berth.dev/share-with=blue.`},

@@ -62,6 +62,9 @@ func (s subject) cutOff(selector *index.Entry, r refusal) []problem {
 	words := func() (string, []Fix) {
 		cause := fmt.Sprintf("%s (release %s) is cut off: it selects no pods. berth narrowed it to %s, which leaves out %s (%s).",
 			selector.Ref, selector.Release, s.berthsLabel(selector.AddedValue), podsOf(missed[0]), whose(missed[0].Release))
+		if len(s.view.Workloads(selector.Release.Value)) == 0 && !s.standsInFront(selector, missed) {
+			cause += fmt.Sprintf(" Release %s has no workload at all, as after an install that has failed.", selector.Release)
+		}
 		return cause + s.explainHint(selector), s.cutOffFixes(selector, missed)
 	}
 	return []problem{{selector: selector, pods: missed[0], refusal: r, words: words}}

@@ -78,12 +78,22 @@ func (s subject) leftOut(services []*index.Entry) []problem {
 	fixes := shareWith("if it is meant to get that traffic, as a canary is, annotate "+service.String(), service, e)
 	if third := s.thirdRelease(service); third != nil {
 		cause += fmt.Sprintf(" The Service cannot share with it alone, because as written it also selects %s (release %s).", third.Ref, third.Release)
-		// To annotate the stored workload would not do, because a workload that changes its release keeps its label's value.
-		annotation := object.Label{Key: release.Annotation, Value: service.Release.Value}
-		text := fmt.Sprintf("if it is a canary for release %s, make it part of that release: delete %s, and deploy it again with the annotation %s", service.Release, e.Ref, annotation)
-		fixes = []Fix{{text, []Step{{DeployAgainWith, e.Ref, annotation}}}}
+		// Where a chart has several releases already, this one may be just another copy.
+		cause += fmt.Sprintf(" If the install of release %s has failed before its own Service was made, repeat that install.", e.Release)
+		fixes = joinRelease(e, service.Release)
 	}
 	return []problem{{selector: service, pods: e, words: saying(cause, fixes...)}}
+}
+
+// joinRelease returns the fix that makes a canary part of another release. To annotate the stored workload would not do,
+// because a workload that changes its release keeps its label's value. Only a Deployment is safe to delete on such advice.
+func joinRelease(canary *index.Entry, stable release.Release) []Fix {
+	if canary.Kind != object.Deployment {
+		return nil
+	}
+	annotation := object.Label{Key: release.Annotation, Value: stable.Value}
+	text := fmt.Sprintf("if it is a canary for release %s, make it part of that release: delete %s, and deploy it again with the annotation %s", stable, canary.Ref, annotation)
+	return []Fix{{text, []Step{{DeployAgainWith, canary.Ref, annotation}}}}
 }
 
 // thirdRelease returns a workload that a Service would reach as written, and must not, even if it shared with the subject's release.

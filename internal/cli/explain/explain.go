@@ -119,6 +119,9 @@ func (s *snapshot) explain(subject object.Ref) *Explanation {
 		r := newReasoner(s)
 		result := r.explain(subject)
 		e.Tree, e.Cause, e.Summary = result.step, result.cause, result.summary
+		if warning := result.step.firstWarning(); warning != "" && e.Cause == nil && e.Summary != "" {
+			e.Summary += " But look at this line: " + warning + "."
+		}
 		e.Services, e.NotChecked = r.services, s.notChecked()
 		switch {
 		case result.cause != nil:

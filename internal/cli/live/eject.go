@@ -38,6 +38,8 @@ type Ejection struct {
 	// crossings says, for each selector, which other release it will reach once it is widened.
 	crossings map[object.Ref]string
 	obstacles []string
+	// wouldCross is true if one of the obstacles is a selector that would reach another release.
+	wouldCross bool
 }
 
 // PlanEjection reads the namespace, and what an interrupted run has left on this machine.

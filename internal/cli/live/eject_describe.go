@@ -36,6 +36,14 @@ func (p *Ejection) obstacleLines() []string {
 	for _, obstacle := range p.obstacles {
 		lines = append(lines, "  - "+obstacle)
 	}
+	if p.wouldCross {
+		lines = append(lines,
+			"  For a selector that would cross, do one of these:",
+			"  - Move one of the two releases out of the namespace.",
+			fmt.Sprintf("  - Write the label %s into the manifests, with the values that the selector and the pods have now. Deploy, and then remove the annotation %s from that object.",
+				p.cluster.Policy.LabelKey, object.AddedAnnotation),
+			"  - Pass --allow-crossing, if the crossing does no harm.")
+	}
 	return lines
 }
 

@@ -87,8 +87,8 @@ func (p *Ejection) unsafeToWiden(v index.View, doc *object.Document) (string, er
 		p.crossings[doc.Ref] = fmt.Sprintf(": it crosses to the pods of %s (release %s)", f.Detail.Pods, f.Pods.Release)
 		return "", nil
 	}
-	return fmt.Sprintf("%s would cross to the pods of %s (release %s). Move one of the releases away, or %s, or pass --allow-crossing.",
-		doc.Ref, f.Detail.Pods, f.Pods.Release, adviceToKeepLabel(v, doc)), nil
+	p.wouldCross = true
+	return fmt.Sprintf("%s would cross to the pods of %s (release %s).", doc.Ref, f.Detail.Pods, f.Pods.Release), nil
 }
 
 // unsafeToUnpin finds what would go wrong with a workload's pods if its selector lost the label.

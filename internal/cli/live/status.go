@@ -176,6 +176,8 @@ func (s *Status) next(v index.View, namespace labels.Set, state State, e *index.
 		return fmt.Sprintf("berth explain -n %s service/%s", e.Namespace, e.Name)
 	case state == Broken:
 		return "berth audit -n " + e.Namespace
+	case state == Exposed && namespace[object.ModeLabel] == string(validate.ModeOff):
+		return "" // Nothing is wrong today, and someone has switched berth off here on purpose.
 	case s.Webhook == Absent && s.Published != nil:
 		return "switch berth on again, by an upgrade of its chart"
 	case s.Webhook == Absent:

@@ -16,9 +16,14 @@ func Check(s Style, fresh []judge.Finding, result *judge.ChartCheck) string {
 	var b strings.Builder
 	for _, chart := range result.Charts {
 		var body strings.Builder
-		body.WriteString(Table(s, slices.DeleteFunc(slices.Clone(fresh), func(f judge.Finding) bool { return f.Chart != chart })))
-		writeFixes(&body, s, slices.DeleteFunc(slices.Clone(result.Fixes), func(fix judge.Fix) bool { return fix.Chart != chart }))
+		isOfChart := func(f judge.Finding) bool { return f.Chart == chart }
 		color, conclusion := conclusionOn(chart, result)
+		if allAreKnown := slices.ContainsFunc(result.Findings, isOfChart) && !slices.ContainsFunc(fresh, isOfChart); allAreKnown {
+			color, conclusion = Yellow, "has only findings that are in the baseline."
+		} else {
+			body.WriteString(Table(s, slices.DeleteFunc(slices.Clone(fresh), func(f judge.Finding) bool { return !isOfChart(f) })))
+			writeFixes(&body, s, slices.DeleteFunc(slices.Clone(result.Fixes), func(fix judge.Fix) bool { return fix.Chart != chart }))
+		}
 		text := body.String() + s.Paint(color, chart+" "+conclusion) + "\n"
 		// Among several charts, one that has more than its verdict gets a heading, and stands apart.
 		if len(result.Charts) > 1 && body.Len() > 0 {

@@ -70,9 +70,9 @@ func whatDependsOnBerth(s *live.Status) string {
 	case s.NeedsBerth:
 		return "berth must stay: pods wait for its verdicts."
 	case len(s.Leftovers) > 0:
-		return "Upgrades need berth or the keeper.\n" + Escape(strings.Join(s.Leftovers, " "))
+		return "Upgrades of your releases need berth or the keeper.\n" + Escape(strings.Join(s.Leftovers, " "))
 	case s.NeedsKeeper:
-		return `Upgrades need berth or the keeper, until "berth eject" has freed the selectors.`
+		return `Some selectors have berth's label. If you ever uninstall berth, run "berth eject" first.`
 	case s.Namespace != "":
 		return "Nothing in namespace " + s.Namespace + " depends on berth or the keeper."
 	default:

@@ -49,7 +49,7 @@ func TestEjectDoesNotSayFreeWhileAnInitContainerIsLeft(t *testing.T) {
 	ns := cluster.Namespace(t)
 	run(t, ns, fixture.Service("red", "app=w"), fixture.Deployment("red", "app=w").Annotated("berth.dev/wait-for", "tcp://db:5432"))
 	says(t, berth(ns, "eject", "--yes"), 0, "still needs the keeper", `Deployment "red"`, "has berth's init container")
-	says(t, berth(ns, "status"), 0, "Upgrades need berth or the keeper", "has berth's init container")
+	says(t, berth(ns, "status"), 0, "Upgrades of your releases need berth or the keeper", "has berth's init container")
 }
 
 func TestEjectDoesNotSayFreeWhileACopiedSelectorNeedsTheLabel(t *testing.T) {
@@ -63,5 +63,5 @@ func aCopiedSelectorNeedsTheLabel(t *testing.T, flags ...string) {
 	run(t, ns, fixture.Deployment("red", "app=w"))
 	ns.Kubectl(append([]string{"expose", "deployment/red", "--name=copy", "--port=80"}, flags...)...).Must(t)
 	says(t, berth(ns, "eject", "--yes"), 0, "still needs the keeper", `Service "copy" in namespace `+ns.Name+" selects on instance=red")
-	says(t, berth(ns, "status"), 0, "Upgrades need berth or the keeper", `Service "copy"`)
+	says(t, berth(ns, "status"), 0, "Upgrades of your releases need berth or the keeper", `Service "copy"`)
 }

@@ -38,7 +38,7 @@ func afterEjectHelmNeedsNothing(t *testing.T, pins bool) {
 	}
 	says(t, berth(ns, "eject"), 0, plan...)
 	same(t, "the plan changed something", before, each(t, ns, "services,deployments", version))
-	says(t, berth(ns, "status", "-A"), 0, "Upgrades need berth or the keeper")
+	says(t, berth(ns, "status", "-A"), 0, `run "berth eject" first`)
 
 	cluster.Command(program, "eject", "-A", "--yes").Must(t)
 	same(t, "Helm's fields, with its claim on the selector", managed, each(t, ns, "deployments", helms))
