@@ -11,6 +11,7 @@ import (
 	"github.com/berth-project/berth/internal/cli/report"
 	"github.com/berth-project/berth/internal/manifest"
 	"github.com/berth-project/berth/pkg/object"
+	"github.com/berth-project/berth/pkg/validate"
 )
 
 type auditCommand struct {
@@ -109,9 +110,9 @@ func (c auditCommand) failures(inv *inventory.Inventory, read *inventory.Sources
 // warnOfInput says what is doubtful or bad in the input. Call it before the report, so that the summary is the last line.
 func (c auditCommand) warnOfInput(cmd *cobra.Command, inv *inventory.Inventory, read *inventory.Sources) {
 	// Two renders of one chart would otherwise pass without a word.
-	if n := inv.Ambiguous(); n > 0 {
+	if n := inv.Ambiguous(); n > 0 && c.policy.Level(validate.RuleUnownedOverlap) != validate.Enforce {
 		warn(cmd, "several workloads are behind "+report.Count(n, "Service")+
-			" with no release, and a collision needs two releases; say whose the manifests are with -f RELEASE=PATH")
+			" with no release, which fails no audit, because a collision needs two releases; say whose the manifests are with -f RELEASE=PATH")
 	}
 	overwritten, example := inv.Overwritten()
 	if overwritten > 0 && read.Folders {

@@ -91,7 +91,7 @@ func (s subject) checkWaitAnnotations(doc, stored *object.Document) (problems []
 		warn("does not wait yet, because berth starts no rollout. It will once its pod template or " + wait.ForAnnotation + " changes.")
 	} else if storedRequest.Copied && len(request.Values) == 0 {
 		// Helm 3 sends nothing for an annotation that moves to the pod template, where berth's equal copy already is.
-		warn("no longer waits.", "if you have only moved "+wait.ForAnnotation+" to its pod template, apply the manifest once more; if you have removed the wait, nothing is left to do")
+		warn("no longer waits.", "if you meant that, nothing is left to do; if you have only moved "+wait.ForAnnotation+" to its pod template, apply the manifest once more")
 	}
 	return problems
 }

@@ -142,7 +142,7 @@ func TestCauses(t *testing.T) {
 		},
 		"a rollout is stuck behind a Service that flows": {
 			objects: append(application("web", "app=web", readyPod("web-a", "app=web"), unreadyPod("web-b", "app=web", crashLoop)), fixture.Service("web", "app=web"), endpointsOf("web", "web-a")),
-			traffic: Flows, says: "1 ready endpoint. But look at this line: Deployment/web (release web): 1 of 2 pods ready.",
+			traffic: Flows, says: "1 ready endpoint. But look at this line: Pod/web-b: its container",
 		},
 		"a Job needs no Service": {objects: objects{job, ownedBy(readyPod("migrate-a", "job=migrate"), job)}, subject: "job/migrate", traffic: Flows, says: "runs to completion"},
 

@@ -82,15 +82,15 @@ func shellQuote(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-// firstWarning returns the text of the first line in a tree that is a warning, or "".
+// firstWarning returns the text of the first warning in a tree that has no further warning below it, or "".
 func (s Step) firstWarning() string {
-	if s.State == Warning {
-		return strings.TrimSuffix(s.Text, ".")
-	}
 	for _, below := range s.Steps {
 		if text := below.firstWarning(); text != "" {
 			return text
 		}
+	}
+	if s.State == Warning {
+		return strings.TrimSuffix(s.Text, ".")
 	}
 	return ""
 }

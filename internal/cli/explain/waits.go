@@ -76,13 +76,13 @@ func (r *reasoner) explainWaits(ns *namespace, pod *object.Document) (steps []St
 			guessed = cmp.Or(guessed, waits(showLog, "and berth's controller has given no verdict on that"))
 		default:
 			step.State = Problem
-			if pending.State == "" {
-				step.add(newStep(Warning, "berth's controller has given the pod no verdict on this, and may be down"))
-			}
 			known = cmp.Or(known, waits(ns.targetCommand(t, showLog), "and "+state))
 		}
 		if step.Text == "" {
 			step.Text = printable("%s: %s", t, cmp.Or(state, "only the pod's log says whether it is ready"))
+		}
+		if t.IsObject() && pending.State == "" && awaited.isDone && awaited.cause == nil {
+			step.add(newStep(Warning, "berth's controller has given the pod no verdict on %s, and may be down", t))
 		}
 		steps = append(steps, step)
 	}

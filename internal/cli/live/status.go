@@ -13,6 +13,7 @@ import (
 
 	"github.com/berth-project/berth/internal/cli/inventory"
 	"github.com/berth-project/berth/pkg/index"
+	"github.com/berth-project/berth/pkg/narrow"
 	"github.com/berth-project/berth/pkg/object"
 	"github.com/berth-project/berth/pkg/release"
 	"github.com/berth-project/berth/pkg/validate"
@@ -166,10 +167,15 @@ func identifiedBy(e *index.Entry) string {
 func (s *Status) next(v index.View, namespace labels.Set, state State, e *index.Entry, p validate.Policy) string {
 	lacksLabel := state == Broken && v.MatchingIn(e.AuthorsSelector(v.LabelKey()), e.Release.Value).Any(nil)
 	isAway := s.Webhook == Absent || s.mode(namespace) == string(validate.ModeOff)
+	keepsOtherValue := func(pods *index.Entry) bool {
+		return v.Root(pods).KeepsOtherValueThan(object.Label{Key: v.LabelKey(), Value: e.AddedValue})
+	}
 	if command := shareWithCommand(v, e, p); command != "" {
 		return command
 	}
 	switch {
+	case state == Unstamped && !isAway && slices.ContainsFunc(narrow.UnlabelledPods(v, e), keepsOtherValue):
+		return "berth audit -n " + e.Namespace // No restart helps.
 	case lacksLabel, state == Unstamped && isAway:
 		return fmt.Sprintf("give the pods of %s the label %s=%s", e.Ref, v.LabelKey(), e.AddedValue)
 	case state == Broken && e.Kind == object.Service:
