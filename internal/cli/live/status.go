@@ -167,6 +167,8 @@ func identifiedBy(e *index.Entry) string {
 func (s *Status) next(v index.View, namespace labels.Set, state State, e *index.Entry, p validate.Policy) string {
 	lacksLabel := state == Broken && v.MatchingIn(e.AuthorsSelector(v.LabelKey()), e.Release.Value).Any(nil)
 	isAway := s.Webhook == Absent || s.mode(namespace) == string(validate.ModeOff)
+	isExempt := s.Webhook != Absent && s.exempts(namespace)
+	isSwitchedOff := namespace[object.ModeLabel] == string(validate.ModeOff) && !isExempt
 	keepsOtherValue := func(pods *index.Entry) bool {
 		return v.Root(pods).KeepsOtherValueThan(object.Label{Key: v.LabelKey(), Value: e.AddedValue})
 	}
@@ -182,13 +184,13 @@ func (s *Status) next(v index.View, namespace labels.Set, state State, e *index.
 		return fmt.Sprintf("berth explain -n %s service/%s", e.Namespace, e.Name)
 	case state == Broken:
 		return "berth audit -n " + e.Namespace
-	case state == Exposed && namespace[object.ModeLabel] == string(validate.ModeOff):
+	case state == Exposed && isSwitchedOff:
 		return "" // Nothing is wrong today, and someone has switched berth off here on purpose.
 	case s.Webhook == Absent && s.Published != nil:
 		return "switch berth on again, by an upgrade of its chart"
 	case s.Webhook == Absent:
 		return "install berth"
-	case s.exempts(namespace):
+	case isExempt:
 		return "have berth serve the namespace: see the chart's exemptNamespaces and namespaces"
 	case s.mode(namespace) == string(validate.ModeOff):
 		return fmt.Sprintf("kubectl label namespace %s %s=warn --overwrite", e.Namespace, object.ModeLabel)

@@ -128,7 +128,7 @@ func TestAPlanFailsOnHarmThatTheWebhookAdmits(t *testing.T) {
 		return fixture.New(object.Job, "migrate", "job=1").Annotated(object.HelmHookAnnotation, event)
 	}
 	want(t, plan("red", service, web.Image("app:2")), 0, "!gains", "!loses")
-	want(t, plan("red", service.Selecting("app=w,part=server"), web), 1, "loses   Deployment/web (red)\n  and is left with no pods", "no part=server")
+	want(t, plan("red", service.Selecting("app=w,part=server"), web), 1, "loses   Deployment/web (red)\n  and is left with no pods", "no label part=server")
 	want(t, plan("red", service), 1, "delete Deployment/web", "left with no pods")
 	want(t, plan("red", service, web.Named("next")), 0, "gains   Deployment/next", "loses   Deployment/web")
 	want(t, plan("red", service.Set("spec.selector", nil).Set("spec.type", "ExternalName"), web), 0)

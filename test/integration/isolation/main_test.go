@@ -102,7 +102,12 @@ func (s shop) contains(text string, parts ...string) {
 // shows is a check that a JSONPath of an object has a value.
 func (s shop) shows(object, path, want string) func() error {
 	return func() error {
-		if got := s.get(object, path); got != want {
+		// A StatefulSet's pod is gone for a moment while it is replaced.
+		result := s.Kubectl("get", object, "--output=jsonpath="+path).Run(s.t.Context())
+		if result.Err != nil {
+			return result.Err
+		}
+		if got := result.Stdout; got != want {
 			return fmt.Errorf("%s has %s = %q, want %q", object, path, got, want)
 		}
 		return nil
