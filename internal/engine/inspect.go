@@ -66,8 +66,8 @@ func canLabel(v index.View, pod *index.Entry, own release.Release) bool {
 		return false
 	}
 	if pod.Release.Known() {
-		if _, hasLabel := pod.PodLabels.Get(v.LabelKey()); hasLabel && !pod.LabelledByBerth {
-			return false // The value is the author's.
+		if hasAuthorsLabel(v, pod) {
+			return false
 		}
 	} else if !outlivesItsWorkload(v, pod, own) {
 		return false
@@ -75,6 +75,20 @@ func canLabel(v index.View, pod *index.Entry, own release.Release) bool {
 	// With another value, the Pod would leave a controller or a Service that selects on the label.
 	selectsOnLabel := func(e *index.Entry) bool { return e.Selector != nil && e.Selector.Mentions(v.LabelKey()) }
 	return !selectsOnLabel(v.Root(pod)) && !v.Selecting(pod.PodLabels).Any(selectsOnLabel)
+}
+
+// hasAuthorsLabel reports whether a Pod has the key of berth's label because its author or an operator wants it to.
+// If its workload's template lacks that key, the Pod's label is left from another revision, as after a rollback to before berth.
+func hasAuthorsLabel(v index.View, pod *index.Entry) bool {
+	if _, hasLabel := pod.PodLabels.Get(v.LabelKey()); !hasLabel || pod.LabelledByBerth {
+		return false
+	}
+	workload := v.Root(pod)
+	if workload.Kind.Template == "" || workload.Owner != nil {
+		return true
+	}
+	_, templateHasLabel := workload.PodLabels.Get(v.LabelKey())
+	return templateHasLabel
 }
 
 // outlivesItsWorkload reports whether a Pod is still terminating after its workload was deleted, and a release has a workload of that name again.

@@ -293,6 +293,16 @@ func TestANewLeaderAllowsForAReplacementThatIsHalfDone(t *testing.T) {
 	})
 }
 
+func TestAPodWithAnotherValueIsLabelledUnlessItsAuthorWroteThat(t *testing.T) {
+	for template, want := range map[string][]string{"app=w,own=red": {"StaysNarrowed", "label a"}, "app=w,own=red,instance=former": {"NoReadyPods", "StaysNarrowed"}} {
+		synctest.Test(t, func(t *testing.T) {
+			workload := old.Pods(template)
+			r := start(t, nothing, narrowed, red.Named("second"), workload, workload.Pod("a").Labelled("instance=former"), blue)
+			r.expect(t, time.Hour, want...)
+		})
+	}
+}
+
 func TestItsOwnPodsAreLabelledWhereWideningWouldCross(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := start(t, nothing, narrowed, old, old.Pod("a"), old.Pod("b"), blue)
