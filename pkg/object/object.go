@@ -104,6 +104,9 @@ type Traits struct {
 	ManagedByTerraform bool
 	// HasNarrowedLabel is true if the object's NarrowedLabel has the value that its selector is narrowed to.
 	HasNarrowedLabel bool
+	// LostItsLabel is true if AddedAnnotation says that the selector is narrowed, and the selector lacks berth's label.
+	// A deploy tool that sends the selector whole leaves it so, if neither berth nor a mutating policy sees the write.
+	LostItsLabel bool
 	// LabelWasPutBack is true if a client has once taken berth's label out of the selector, as PutBackAnnotation records.
 	LabelWasPutBack bool
 	// SelectorHasSecondManager is true if one field manager applies the object server-side, and another has patched its selector.

@@ -265,6 +265,7 @@ func (d *Document) readAdded(labelKey string) (value string) {
 		if d.Added != 0 {
 			d.AddedValue = value
 		}
+		d.LostItsLabel = d.Kind.Narrowable() && d.ListedPlaces.Has(Narrow) && d.Added == 0
 	}
 	if inTemplate, ok := d.PodLabels.Get(labelKey); ok {
 		value = inTemplate

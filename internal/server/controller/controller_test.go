@@ -145,6 +145,13 @@ func TestAServiceThatAnEarlierBerthNarrowedIsLabelledOnce(t *testing.T) {
 	})
 }
 
+func TestASelectorThatLostItsLabelWhileBerthWasAwayLosesTheAnnotationToo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := start(t, service, narrowed.Selecting("app=w"), old, old.Pod("p"))
+		r.expect(t, time.Hour, "touch")
+	})
+}
+
 func TestNothingIsNarrowedWhileTheIndexIsStaleOrTheModeUnknown(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for _, stale := range []bool{true, false} {

@@ -89,7 +89,9 @@ func (r *reconciler) inspect(ctx context.Context, ref object.Ref) (found *engine
 // adjust has the selector narrowed or widened if it should be. While that fails, adjust backs off,
 // however often changes to the pods put the object in the queue.
 func (r *reconciler) adjust(ctx context.Context, found *engine.Inspection, state *selectorState) (changed bool, err error) {
-	if found.Want == found.Have {
+	// A selector that is to stay without the label still needs the empty patch once, to take berth's annotation off.
+	hasStaleAnnotation := found.LostItsLabel && found.Owner == nil
+	if found.Want == found.Have && !hasStaleAnnotation {
 		state.patchAfter = time.Time{}
 		state.delayed = false
 		state.keptNarrowed = found.WouldCross
@@ -120,7 +122,7 @@ func (r *reconciler) needsGracePeriod(found *engine.Inspection, state *selectorS
 	if found.CanWait {
 		return true
 	}
-	if found.Want != "" {
+	if found.Want != "" || found.Have == "" {
 		return false
 	}
 	// The selector is to be widened. If another release kept it narrowed, that release may only be in the middle
@@ -143,6 +145,9 @@ func (r *reconciler) touch(ctx context.Context, found *engine.Inspection) error 
 		return err
 	}
 	if after.NarrowedWith() == found.Have {
+		if found.LostItsLabel && !after.LostItsLabel {
+			return nil // Only the annotation has gone, which is worth no Event.
+		}
 		return errors.New("the empty patch changed nothing: the webhook sees the namespace differently, or is not called for it")
 	}
 	reason, message := describeChange(r.Index.LabelKey(), found.Have, after)

@@ -66,7 +66,7 @@ func (g *game) repeat(r *release, _ int) error {
 	return noise
 }
 
-// owesRelabelling reports whether the empty patch would add, change or remove berth's label in a selector.
+// owesRelabelling reports whether the empty patch would add, change or remove berth's label in a selector, or the annotation that lists it.
 func (g *game) owesRelabelling() bool {
 	return slices.ContainsFunc(g.with.state().servicesAndBudgets(), func(o object) bool {
 		after, _, err := g.dryRun(o.ref)
@@ -74,7 +74,12 @@ func (g *game) owesRelabelling() bool {
 			return false
 		}
 		wanted, err := manifest{ref: o.ref, object: after}.intent()
-		return err == nil && wanted.selector[labelKey] != o.selector[labelKey]
+		now := stored(g.with.namespace, o.ref)
+		if err != nil || now == nil {
+			return false
+		}
+		const added = "berth.dev/added"
+		return wanted.selector[labelKey] != o.selector[labelKey] || after.GetAnnotations()[added] != now.GetAnnotations()[added]
 	})
 }
 
