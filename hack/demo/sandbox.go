@@ -24,13 +24,15 @@ func sandbox(ctx context.Context) error {
 	defer network.Close()
 	return withCluster(ctx, network.apiServerArgs(), func(ctx context.Context, cluster *testcluster.Cluster) error {
 		ctx, cancel := context.WithCancel(ctx)
-		defer pods.start(ctx, cluster)()
+		waitForEnd := pods.start(ctx, cluster)
+		defer waitForEnd()
 		defer cancel()
-		return offer(ctx, cluster)
+		return installAndWait(ctx, cluster)
 	})
 }
 
-func offer(ctx context.Context, cluster *testcluster.Cluster) error {
+// installAndWait installs berth's chart, says how to reach the cluster, and returns when ctx ends.
+func installAndWait(ctx context.Context, cluster *testcluster.Cluster) error {
 	// Helm would wait for ever for a hook that never ends.
 	cluster.Kubelet.Complete(func(pod *corev1.Pod) bool {
 		ends := pod.Labels[batchv1.JobNameLabel] != "" || pod.Annotations["helm.sh/hook"] != ""

@@ -119,7 +119,7 @@ func (c auditCommand) warnOfInput(cmd *cobra.Command, inv *inventory.Inventory, 
 		warn(cmd, fmt.Sprintf("skipped %s that a later one of the same name replaces, such as %s at %s:%d; audit variants one folder at a time",
 			report.Count(overwritten, "object"), c.hide(example.String()), example.Manifest.File, example.Manifest.Line))
 	}
-	if apart := inv.MayMeet(); apart != nil {
+	if apart := inv.LikelySideBySide(); apart != nil {
 		warn(cmd, fmt.Sprintf("the kustomizations %s and %s both go to namespace %s, but were judged apart; if they are deployed side by side, give each its own -f",
 			apart.First, apart.Second, c.hide(apart.Namespace)))
 	}

@@ -128,7 +128,7 @@ func (f collisionFinder) useOtherLabels(selector, workload *index.Entry) []Fix {
 	return []Fix{{fmt.Sprintf("give your pods and selectors other labels, such as %s", clip(label.String())), []Step{{Relabel, workload.Ref, label}}}}
 }
 
-// withLossOfSharedPods adds to each fix that keeps a selector to its own release which of the pods that it shares with it would lose.
+// withLossOfSharedPods makes each fix say what it costs. A selector that is kept to its own release loses the pods of the releases that it shares with.
 func (f collisionFinder) withLossOfSharedPods(fixes []Fix, selector *index.Entry) []Fix {
 	if selector.ShareWith == "" {
 		return fixes

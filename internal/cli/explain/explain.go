@@ -119,8 +119,8 @@ func (s *snapshot) explain(subject object.Ref) *Explanation {
 		r := newReasoner(s)
 		result := r.explain(subject)
 		e.Tree, e.Cause, e.Summary = result.step, result.cause, result.summary
-		if warning := result.step.firstWarning(); warning != "" && e.Cause == nil && e.Summary != "" {
-			e.Summary += " But look at this line: " + warning + "."
+		if warning := result.step.firstWarning(); warning != "" && e.Summary != "" {
+			e.Summary += " But look at this line: " + warning + "." // A cause, if there is one, replaces the summary below.
 		}
 		e.Services, e.NotChecked = r.services, s.notChecked()
 		switch {

@@ -81,7 +81,9 @@ func (r *reasoner) explainWaits(ns *namespace, pod *object.Document) (steps []St
 		if step.Text == "" {
 			step.Text = printable("%s: %s", t, cmp.Or(state, "only the pod's log says whether it is ready"))
 		}
-		if t.IsObject() && pending.State == "" && awaited.isDone && awaited.cause == nil {
+		lacksVerdict := t.IsObject() && pending.State == ""
+		hasFaultBehindIt := !awaited.isDone || awaited.cause != nil
+		if lacksVerdict && !hasFaultBehindIt {
 			step.add(newStep(Warning, "berth's controller has given the pod no verdict on %s, and may be down", t))
 		}
 		steps = append(steps, step)

@@ -70,12 +70,12 @@ func (inv *Inventory) Extent() (objects int, namespaces []string) {
 	return objects, sets.List(sets.New(namespaces...))
 }
 
-// MayMeet is two kustomizations that were judged apart, although they may well be deployed side by side.
-type MayMeet struct{ First, Second, Namespace string }
+// KustomizationPair is the folders of two kustomizations, and a namespace that both name.
+type KustomizationPair struct{ First, Second, Namespace string }
 
-// MayMeet returns two kustomizations that name the same namespace, and have no object of the same name there.
-// Those are more likely two applications than two variants of one. It returns nil if it finds none.
-func (inv *Inventory) MayMeet() *MayMeet {
+// LikelySideBySide returns two kustomizations that were judged apart, although they look like two applications
+// in one namespace and not like two variants of one. It returns nil if it finds none.
+func (inv *Inventory) LikelySideBySide() *KustomizationPair {
 	firstIn := map[string]Deployment{}
 	for _, d := range inv.Separate {
 		if d.Root == "" || d.WarnOnly {
@@ -86,7 +86,7 @@ func (inv *Inventory) MayMeet() *MayMeet {
 			if !isTaken {
 				firstIn[namespace] = d
 			} else if !d.isVariantOf(first) {
-				return &MayMeet{First: first.Root, Second: d.Root, Namespace: namespace}
+				return &KustomizationPair{First: first.Root, Second: d.Root, Namespace: namespace}
 			}
 		}
 	}

@@ -122,10 +122,11 @@ func (r *reconciler) needsGracePeriod(found *engine.Inspection, state *selectorS
 	if found.CanWait {
 		return true
 	}
-	if found.Want != "" || found.Have == "" {
+	isWidening := found.Have != "" && found.Want == ""
+	if !isWidening {
 		return false
 	}
-	// The selector is to be widened. If another release kept it narrowed, that release may only be in the middle
+	// If another release kept the selector narrowed, that release may only be in the middle
 	// of a replacement. A new leader cannot know whether that is so, and assumes it.
 	isNewLeader := time.Since(r.began) < gracePeriod
 	return state.keptNarrowed || isNewLeader

@@ -126,11 +126,12 @@ func (t *trial) run(mode string, fix int) {
 	t.follow(found.Detail.Fixes[fix])
 	t.deploy(t.write...)
 	testcluster.Eventually(t, func() error {
-		if i := slices.IndexFunc(t.audit(), func(f validate.Finding) bool { return f.Rule == t.rule && f.Selector.Name == found.Selector.Name }); i >= 0 {
-			return fmt.Errorf("after %q, the audit has: %s", found.Detail.Fixes[fix].Text, t.audit()[i].Message)
+		all := t.audit()
+		if i := slices.IndexFunc(all, func(f validate.Finding) bool { return f.Rule == t.rule && f.Selector.Name == found.Selector.Name }); i >= 0 {
+			return fmt.Errorf("after %q, the audit has: %s", found.Detail.Fixes[fix].Text, all[i].Message)
 		}
-		if all := t.audit(); !hadOutage && slices.ContainsFunc(all, isOutage) {
-			return fmt.Errorf("after %q, the audit has: %s", found.Detail.Fixes[fix].Text, all[slices.IndexFunc(all, isOutage)].Message)
+		if i := slices.IndexFunc(all, isOutage); i >= 0 && !hadOutage {
+			return fmt.Errorf("after %q, the audit has: %s", found.Detail.Fixes[fix].Text, all[i].Message)
 		}
 		for service, prefixes := range t.keeps {
 			for _, prefix := range prefixes {
