@@ -120,10 +120,3 @@ func (ns *namespace) refresh(entries []*Entry, depth int) {
 		}
 	}
 }
-
-// KeepsOtherValueThan reports whether a workload's template has berth's label with another value, as after a move from another release.
-// berth keeps that value for as long as the workload exists, so no edit or restart gives the template this label.
-func (e *Entry) KeepsOtherValueThan(label object.Label) bool {
-	value, hasLabel := e.PodLabels.Get(label.Key)
-	return hasLabel && e.LabelledByBerth && value != label.Value
-}

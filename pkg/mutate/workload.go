@@ -67,7 +67,7 @@ func (w workloadWrite) adoptsUnlabelledOrphans(value string) bool {
 // planStamp plans the label of the pod template. A write that goes back to an earlier revision gets that revision's
 // label, or none, because any other label would replace the healthy pods that the rollback is meant to keep.
 // If the label is the author's, the plan adds it nowhere, but has its value, so that a pin can use the same.
-func (w workloadWrite) planStamp() (p plan, goesBack bool) {
+func (w workloadWrite) planStamp() (_ plan, goesBack bool) {
 	revision, goesBack := w.GoesBackTo(w.key)
 	sent, _ := w.New.PodLabels.Get(w.key)
 	// "kubectl rollout undo" sends an earlier template, with its stamp, and without the annotation that says the stamp is berth's.
@@ -78,40 +78,64 @@ func (w workloadWrite) planStamp() (p plan, goesBack bool) {
 	if w.New.HasAuthorsLabel(w.StoredObject(), object.Stamp, w.key) && !undoBringsStamp {
 		return plan{value: sent}, false
 	}
-	p.value = revision.LabelValue
-	if !goesBack {
-		p.value = w.stampValue()
+	if goesBack {
+		return stampWith(revision.LabelValue), true
 	}
-	if p.value != "" {
-		p.places = object.Stamp
-	}
-	return p, goesBack
+	return w.planOwnStamp(), false
 }
 
-// stampValue returns the value to stamp the pod template with, or "". berth never starts a rollout. So a stored template
-// keeps the label that it has, and gets a new one only while it is changing anyway.
-func (w workloadWrite) stampValue() string {
+// stampWith returns the plan that stamps a pod template with a value. For "" it returns the plan that adds nothing.
+func stampWith(value string) plan {
+	if value == "" {
+		return plan{}
+	}
+	return plan{places: object.Stamp, value: value}
+}
+
+// planOwnStamp plans the label of a template for which neither the author nor an earlier revision has chosen one.
+// berth never starts a rollout. So a stored template keeps the label that it has, and gets a new one only while it is changing anyway.
+func (w workloadWrite) planOwnStamp() plan {
 	doc := w.New
 	if !doc.HasPods {
-		return ""
+		return plan{}
 	}
 	if value, keeps := w.storedStamp(); keeps {
-		return value
+		return stampWith(value)
 	}
 	if !doc.Claimed.Known() || doc.ManagedByTerraform || w.selectorRulesOutStamp() {
-		return ""
+		return plan{}
 	}
 	if w.Stored != nil && !w.changesTemplateAnyway() {
-		return ""
+		return plan{}
 	}
 	// A narrowed Service would miss pods that lack the label. Those get it in every mode, even without mayAdd.
 	if value, isRequired := narrow.RequiredValue(w.view, doc.PodLabels, doc.Claimed.Value); isRequired {
-		return value
+		return stampWith(value)
 	}
-	if w.mayAdd || doc.Added.Has(object.Stamp) {
-		return doc.Claimed.Value
+	if doc.Added.Has(object.Stamp) {
+		return stampWith(doc.Claimed.Value) // The manifest came stamped.
 	}
-	return ""
+	if !w.mayAdd {
+		return plan{}
+	}
+	if other := w.selectorThatStampWouldCross(); other != nil {
+		return plan{warnings: []string{fmt.Sprintf("%s does not get the pod label %s=%s, because %s (release %s) would then select its pods. "+
+			"That release was renamed, and keeps this label. Choose another release name.", doc.Ref, w.key, doc.Claimed.Value, other.Ref, other.Release)}}
+	}
+	return stampWith(doc.Claimed.Value)
+}
+
+// selectorThatStampWouldCross returns another release's selector that would newly reach the pods if they were stamped, or nil.
+func (w workloadWrite) selectorThatStampWouldCross() *index.Entry {
+	doc := w.New
+	for _, other := range narrow.OthersNarrowedTo(w.view, doc.Claimed, doc.PodLabels) {
+		// A workload that is replaced half-way through a rename had the label, and must stay behind its Service.
+		hadItsPods := w.Stored == nil && w.view.Predecessor(doc.Ref, doc.Claimed.Value).Collided(other.Kind.Role, other.Release.Value)
+		if !hadItsPods {
+			return other
+		}
+	}
+	return nil
 }
 
 // storedStamp returns the label value of the stored template, if the write is to keep it. A value is not kept if

@@ -95,3 +95,23 @@ func TestUpdatedWorkloads(t *testing.T) {
 		"a Pod's labels":                 {write: pod.Labelled("b=c"), stored: pod, want: " / app=w,b=c,instance=red / stamp"},
 	})
 }
+
+// Release blue was called red, and keeps instance=red. A new release is now called red.
+func TestAWorkloadWhoseNameIsTaken(t *testing.T) {
+	theirService := fixture.Service("blue", "app=w").Marked(object.Narrow, "red")
+	theirPods := fixture.Deployment("blue", "app=w").Marked(object.Stamp, "red")
+	renamed := objects{theirService, theirPods}
+	red := fixture.Deployment("red", "app=w")
+	const warning = `Deployment "red" does not get the pod label instance=red, because Service "blue" (release blue) would then select its pods.`
+	check(t, map[string]scenario{
+		"new":                     {write: red, among: renamed, want: asWritten, warning: warning},
+		"with a new image":        {write: red.Image("app:2"), stored: red, among: renamed, want: asWritten, warning: warning},
+		"unchanged":               {write: red, stored: red, among: renamed, want: asWritten},
+		"passive":                 {write: red, among: renamed, passive: true, want: asWritten},
+		"stamped beforehand":      {write: red.Marked(object.Stamp, "red"), among: renamed, want: pinned},
+		"with other labels":       {write: fixture.Deployment("red", "app=x"), among: renamed, want: "app=x,instance=red / app=x,instance=red / stamp,pin"},
+		"shared with":             {write: red, among: objects{theirService.Annotated(object.ShareWithAnnotation, "red"), theirPods}, want: pinned},
+		"for its own Service":     {write: red, among: append(renamed, fixture.Service("red", "app=w").Marked(object.Narrow, "red")), want: pinned},
+		"replaced half-way there": {write: red, among: append(renamed, red.Marked(object.Stamp, "red")), want: pinned},
+	})
+}

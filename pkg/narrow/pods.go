@@ -3,6 +3,7 @@ package narrow
 import (
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/object"
+	"github.com/berth-project/berth/pkg/release"
 )
 
 // PodsToKeep yields the Pods and pod templates that a release's selector must go on reaching. Among those that
@@ -87,6 +88,14 @@ func isRenamedWithItsPods(v index.View, selector *index.Entry, oldName string) b
 	return selector.Release.Value != oldName && v.MatchingIn(*selector.Selector, selector.Release.Value).Any(nil)
 }
 
+// OthersNarrowedTo returns, by name, the selectors of other releases that are narrowed to a release's name, and would
+// match pods with these labels if they were stamped. A renamed release leaves such selectors. One that shares with the release does not count.
+func OthersNarrowedTo(v index.View, r release.Release, podLabels object.Labels) []*index.Entry {
+	return v.Selecting(podLabels.With(object.Label{Key: v.LabelKey(), Value: r.Value})).Sorted(func(e *index.Entry) bool {
+		return e.Added.Has(object.Narrow) && e.Release.Value != r.Value && !e.SharesWith(r)
+	})
+}
+
 // UnlabelledPods returns the Pods and pod templates that a narrowed selector is meant to have, and misses for want of berth's label.
 // Pods of no release count only while the selector has no Pod at all.
 func UnlabelledPods(v index.View, selector *index.Entry) []*index.Entry {
@@ -107,4 +116,16 @@ func UnlabelledPods(v index.View, selector *index.Entry) []*index.Entry {
 			return !hasPods && !v.Root(e).IsOrphan()
 		}
 	})
+}
+
+// MovedWorkload returns a workload that a narrowed selector misses because its template has another value from berth, or nil.
+// Such a workload has moved from another release. It keeps that value for as long as it exists, so no edit or restart helps.
+func MovedWorkload(v index.View, selector *index.Entry) *index.Entry {
+	for _, workload := range v.Roots(index.Among(UnlabelledPods(v, selector)), nil) {
+		value, hasLabel := workload.PodLabels.Get(v.LabelKey())
+		if hasLabel && workload.LabelledByBerth && value != selector.AddedValue {
+			return workload
+		}
+	}
+	return nil
 }

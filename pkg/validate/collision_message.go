@@ -39,8 +39,9 @@ func (f collisionFinder) cause(c collision) string {
 	case f.view.OfTwoReleasesWithOneName(c.selector, c.pods):
 		cause += fmt.Sprintf(" These are two Helm releases of one name, stored in the namespaces %.63q and %.63q, and berth's label cannot tell them apart.",
 			c.selector.HelmNamespace(), workload.HelmNamespace())
-	case f.rule != RuleUnowned && c.selector.BelongsWith(c.pods, f.view.LabelKey()):
-		cause += fmt.Sprintf(" A release that was renamed keeps its label %s, so that name is taken.", f.berthsLabel(c.selector.AddedValue))
+	case f.rule != RuleUnowned && f.hasOneLabelValue(c):
+		value, _ := c.pods.PodLabels.Get(f.view.LabelKey())
+		cause += fmt.Sprintf(" A release that was renamed keeps its label %s, so that name is taken.", f.berthsLabel(value))
 	case f.rule != RuleUnowned && c.selector.ShareWith != "":
 		cause += fmt.Sprintf(" Its annotation %s does not list release %s.", object.ShareWithAnnotation, c.pods.Release)
 	}
@@ -53,7 +54,7 @@ func (f collisionFinder) fixes(c collision) []Fix {
 	switch {
 	case f.rule == RuleUnowned:
 		return f.fixesForUnowned(selector, workload)
-	case selector.BelongsWith(c.pods, f.view.LabelKey()):
+	case f.hasOneLabelValue(c):
 		return f.fixesForOneLabelValue(c)
 	case selector.Owner == nil && workload.Owner == nil && f.mayBeItsOwn(selector, c.pods):
 		return []Fix{nameItsRelease(workload, selector.Release)}
@@ -76,13 +77,22 @@ func (f collisionFinder) fixes(c collision) []Fix {
 	return fixes
 }
 
+// hasOneLabelValue reports whether berth gave the pods the label value that the selector has, or would get if it were narrowed.
+func (f collisionFinder) hasOneLabelValue(c collision) bool {
+	if c.selector.BelongsWith(c.pods, f.view.LabelKey()) {
+		return true
+	}
+	return c.pods.LabelledByBerth && c.pods.PodLabels.Has(f.berthsLabel(c.selector.Release.Value))
+}
+
 // fixesForOneLabelValue is for two releases that berth's label does not tell apart.
 func (f collisionFinder) fixesForOneLabelValue(c collision) []Fix {
 	selector := c.selector
 	if f.view.OfTwoReleasesWithOneName(selector, c.pods) {
 		return []Fix{{"install one of the two under another release name", []Step{{Do: Rename, On: f.entry.Ref}}}}
 	}
-	if !f.isStored(f.entry) {
+	hasTakenName := c.pods.PodLabels.Has(f.berthsLabel(f.entry.Release.Value))
+	if hasTakenName && !f.isStored(f.entry) {
 		return []Fix{{"choose another release name", []Step{{Do: Rename, On: f.entry.Ref}}}}
 	}
 	// A stored object would keep its label under another name too.

@@ -36,7 +36,7 @@ const (
 	Select                    // add it to its selector
 	Relabel                   // give the label's key that value throughout a release that is not yet deployed
 	Rename                    // give such a release another name
-	DeployUnderNewName        // deploy a workload with the label under a new name, and then delete it
+	DeployUnderNewName        // deploy a workload under a new name, with the label if there is one, and then delete the old one
 	DeployAgainWith           // delete the workload, and deploy it again with the annotation
 	Adopt                     // run "berth adopt" for the release that the label names
 	Declare                   // declare the port that the label's value names

@@ -7,7 +7,6 @@ import (
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/narrow"
 	"github.com/berth-project/berth/pkg/object"
-	"github.com/berth-project/berth/pkg/release"
 )
 
 // RuleMissingLabel is the name of the rule in this file.
@@ -42,22 +41,32 @@ func checkMissingLabel(c stateCheck) []problem {
 	if other := narrow.ForStored(c.view, selector, false).WouldCross; other != nil {
 		cause += fmt.Sprintf(" berth cannot widen the selector, because it would then reach %s (release %s).", other.Ref, other.Release)
 	}
-	return []problem{{selector: selector, pods: workloads[0], refusal: refuseIf(podsAreLeftOut), words: saying(cause, c.giveLabel(workloads, label)...)}}
+	fixes := c.giveLabel(workloads, label)
+	if moved := narrow.MovedWorkload(c.view, selector); moved != nil && c.berthIsOn() {
+		cause += fmt.Sprintf(" %s keeps the label value of its earlier release for as long as it exists.", moved.Ref)
+		fixes = replaceMoved(moved)
+	}
+	return []problem{{selector: selector, pods: workloads[0], refusal: refuseIf(podsAreLeftOut), words: saying(cause, fixes...)}}
 }
+
+func (s subject) berthIsOn() bool { return !s.policy.NotInstalled && !s.policy.SwitchedOff }
 
 // giveLabel returns the ways to get berth's label onto the pods of some workloads.
 func (s subject) giveLabel(workloads []*index.Entry, label object.Label) (fixes []Fix) {
 	if slices.ContainsFunc(workloads, hasFixedPodLabels) {
 		return nil
 	}
-	berthIsOn := !s.policy.NotInstalled && !s.policy.SwitchedOff
-	if i := slices.IndexFunc(workloads, func(workload *index.Entry) bool { return workload.KeepsOtherValueThan(label) }); i >= 0 && berthIsOn {
-		moved := workloads[i]
-		text := fmt.Sprintf("delete %s and deploy it again in release %s, because until then it keeps the label value of its earlier release", moved.Ref, moved.Release.Value)
-		return []Fix{{text, []Step{{DeployAgainWith, moved.Ref, object.Label{Key: release.Annotation, Value: moved.Release.Value}}}}}
-	}
-	if berthIsOn && canBeAdopted(workloads) {
+	if s.berthIsOn() && canBeAdopted(workloads) {
 		fixes = append(fixes, runAdopt(s.entry, s.berthsLabel(s.entry.Release.Value)))
 	}
 	return append(fixes, Fix{fmt.Sprintf("add %s to the pods of %s", label, firstNames(workloads)), labelPodsSteps(workloads, label)})
+}
+
+// replaceMoved returns the way to give a moved workload's pods the value of their present release, while the old pods still serve.
+// There is one only for a Deployment. Under a new name, a StatefulSet would lose its volumes, and a DaemonSet would run twice on each node.
+func replaceMoved(moved *index.Entry) []Fix {
+	if moved.Kind != object.Deployment || moved.Owner != nil {
+		return nil
+	}
+	return []Fix{{fmt.Sprintf("deploy %s under a new name, and then delete the old one", moved.Ref), []Step{{Do: DeployUnderNewName, On: moved.Ref}}}}
 }

@@ -87,10 +87,9 @@ func (a *Adoption) planSelector(v index.View, steps *releaseSteps, selector *ind
 	unlabelled := narrow.UnlabelledPods(v, selector)
 	if len(unlabelled) > 0 {
 		// The selector is narrowed already, so only its pods are left to do.
-		workloads, needed := v.Roots(index.Among(unlabelled), nil), object.Label{Key: v.LabelKey(), Value: selector.AddedValue}
-		if i := slices.IndexFunc(workloads, func(workload *index.Entry) bool { return workload.KeepsOtherValueThan(needed) }); i >= 0 {
-			addObstacle(fmt.Sprintf("it needs %s, and %s keeps the label value of its earlier release; delete that workload, and deploy it again", needed, workloads[i].Ref))
-		} else if why := a.restartAll(v, steps, workloads); why != "" {
+		if moved := narrow.MovedWorkload(v, selector); moved != nil {
+			addObstacle(fmt.Sprintf(`%s keeps the label value of its earlier release, which no restart changes; "berth audit" says more`, moved.Ref))
+		} else if why := a.restartAll(v, steps, v.Roots(index.Among(unlabelled), nil)); why != "" {
 			addObstacle(why)
 		}
 		return

@@ -3,17 +3,13 @@ package live
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/berth-project/berth/internal/kube"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/berth-project/berth/internal/cli/inventory"
 	"github.com/berth-project/berth/pkg/index"
-	"github.com/berth-project/berth/pkg/narrow"
 	"github.com/berth-project/berth/pkg/object"
 	"github.com/berth-project/berth/pkg/release"
 	"github.com/berth-project/berth/pkg/validate"
@@ -160,41 +156,5 @@ func identifiedBy(e *index.Entry) string {
 		return "argocd"
 	default:
 		return "label"
-	}
-}
-
-// next returns what to do about a selector that is not isolated. It names the release by its label value, which needs no quotes in a shell.
-func (s *Status) next(v index.View, namespace labels.Set, state State, e *index.Entry, p validate.Policy) string {
-	lacksLabel := state == Broken && v.MatchingIn(e.AuthorsSelector(v.LabelKey()), e.Release.Value).Any(nil)
-	isAway := s.Webhook == Absent || s.mode(namespace) == string(validate.ModeOff)
-	isExempt := s.Webhook != Absent && s.exempts(namespace)
-	isSwitchedOff := namespace[object.ModeLabel] == string(validate.ModeOff) && !isExempt
-	keepsOtherValue := func(pods *index.Entry) bool {
-		return v.Root(pods).KeepsOtherValueThan(object.Label{Key: v.LabelKey(), Value: e.AddedValue})
-	}
-	if command := shareWithCommand(v, e, p); command != "" {
-		return command
-	}
-	switch {
-	case state == Unstamped && !isAway && slices.ContainsFunc(narrow.UnlabelledPods(v, e), keepsOtherValue):
-		return "berth audit -n " + e.Namespace // No restart helps.
-	case lacksLabel, state == Unstamped && isAway:
-		return fmt.Sprintf("give the pods of %s the label %s=%s", e.Ref, v.LabelKey(), e.AddedValue)
-	case state == Broken && e.Kind == object.Service:
-		return fmt.Sprintf("berth explain -n %s service/%s", e.Namespace, e.Name)
-	case state == Broken:
-		return "berth audit -n " + e.Namespace
-	case state == Exposed && isSwitchedOff:
-		return "" // Nothing is wrong today, and someone has switched berth off here on purpose.
-	case s.Webhook == Absent && s.Published != nil:
-		return "switch berth on again, by an upgrade of its chart"
-	case s.Webhook == Absent:
-		return "install berth"
-	case isExempt:
-		return "have berth serve the namespace: see the chart's exemptNamespaces and namespaces"
-	case s.mode(namespace) == string(validate.ModeOff):
-		return fmt.Sprintf("kubectl label namespace %s %s=warn --overwrite", e.Namespace, object.ModeLabel)
-	default:
-		return fmt.Sprintf("berth adopt -n %s %s", e.Namespace, e.Release.Value)
 	}
 }

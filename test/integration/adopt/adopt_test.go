@@ -97,7 +97,7 @@ func TestAdoptDoesNotSayIsolatedWhileAWorkloadKeepsAnotherReleasesValue(t *testi
 	run(t, ns, fixture.Service("red", "app=w"), fixture.Deployment("red", "app=w"), fixture.Deployment("blue", "app=w"), fixture.Deployment("canary", "app=w"))
 	ns.Kubectl("annotate", "deployment/canary", "berth.dev/release=red").Must(t)
 	says(t, berth(ns, "status"), 0, "unstamped", "berth audit -n "+ns.Name)
-	says(t, berth(ns, "adopt", "red", "--yes"), 1, `Deployment "canary" keeps the label value of its earlier release; delete that workload, and deploy it again`)
+	says(t, berth(ns, "adopt", "red", "--yes"), 1, `Deployment "canary" keeps the label value of its earlier release, which no restart changes`)
 
 	ns.Kubectl("delete", "deployment/canary", "--cascade=foreground").Must(t)
 	run(t, ns, fixture.Deployment("red", "app=w").Named("canary"))

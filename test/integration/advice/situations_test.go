@@ -69,6 +69,11 @@ func situations() map[string]situation {
 		"a name that was taken": {rule: validate.RuleService, fixes: 2, keeps: map[string][]string{"red": {"fresh-"}}, before: objects{
 			red.Marked(object.Stamp, "red").Of("new"), fixture.Deployment("red", "app=w,own=fresh").Named("fresh").Marked(object.Stamp, "red"), service.Marked(object.Narrow, "red")}},
 
+		"a name that was taken while berth was absent": {rule: validate.RuleService, fixes: 2, keeps: map[string][]string{"red": {"fresh-"}}, before: objects{
+			red.Marked(object.Stamp, "red").Of("new"), fixture.Deployment("red", "app=w,own=fresh").Named("fresh"), service}},
+		"a new Service under a name that is taken": {rule: validate.RuleService, fixes: 1, under: objects{service, red, service.Of("new"), red.Of("new")},
+			write: objects{red.Named("fresh"), service.Named("fresh")}, keeps: own},
+
 		"a budget":        {rule: validate.RuleDisruptionBudget, fixes: 3, before: objects{of(object.PodDisruptionBudget, "app=w"), red, blue}},
 		"a NetworkPolicy": {rule: validate.RuleNetworkPolicy, fixes: 2, before: objects{of(object.NetworkPolicy, "app=w"), red, blue}},
 		"a running Deployment": {rule: validate.RuleWorkload, fixes: 1, before: objects{fixture.Service("red", "app=w,own=red"), red.Pods("app=w,own=red"), blue.Selecting("own=blue").Pods("app=w,own=blue")},
@@ -97,6 +102,8 @@ func situations() map[string]situation {
 
 		"a workload that has moved in": {rule: validate.RuleMissingLabel, fixes: 1, keeps: map[string][]string{"red": {"red-", "try-"}}, under: objects{
 			service, red, blue, fixture.Deployment("try", "app=w,track=try"), fixture.Deployment("try", "app=w,track=try").Of("red")}},
+		"a StatefulSet that has moved in": {rule: validate.RuleMissingLabel, under: objects{
+			service, red, blue, of(object.StatefulSet, "app=w,track=try").Of("try"), of(object.StatefulSet, "app=w,track=try")}},
 
 		"a worker":         {rule: validate.RuleMixedBackends, fixes: 2, before: objects{service, serving(red.Pods("app=w,tier=web"), 80), red.Named("worker")}, keeps: own},
 		"a subchart twice": {rule: validate.RuleMixedBackends, fixes: 1, before: objects{service, red, service.Named("second"), red.Named("second")}, keeps: own},

@@ -74,20 +74,26 @@ func (t *trial) follow(fix validate.Fix) {
 				t.write[i].JSON = old.ReplaceAll(bytes.Clone(o.JSON), fmt.Appendf(nil, "%q:%q", step.Label.Key, step.Label.Value))
 			}
 		case validate.DeployUnderNewName:
-			old := t.before[slices.IndexFunc(t.before, func(o fixture.Object) bool { return o.Kind == step.On.Kind && o.Name == step.On.Name })]
-			step.Do = validate.LabelPods
-			heir := edit(old, step)
-			step.Do = validate.Select
-			t.deploy(edit(heir, step).Named(old.Name + "-2"))
+			heir := t.lastWritten(step.On)
+			if step.Label.Key != "" {
+				heir = edit(edit(heir, validate.Step{Do: validate.LabelPods, Label: step.Label}), validate.Step{Do: validate.Select, Label: step.Label})
+			}
+			t.deploy(heir.Named(heir.Name + "-2"))
 			t.ns.Kubectl("delete", nameOf(step.On)).Must(t)
 		case validate.DeployAgainWith:
-			old := t.under[slices.IndexFunc(t.under, func(o fixture.Object) bool { return o.Kind == step.On.Kind && o.Name == step.On.Name })]
 			t.ns.Kubectl("delete", nameOf(step.On), "--cascade=foreground").Must(t)
-			t.deploy(old.Annotated(step.Label.Key, step.Label.Value))
+			t.deploy(t.lastWritten(step.On).Annotated(step.Label.Key, step.Label.Value))
 		default:
 			t.change(step)
 		}
 	}
+}
+
+// lastWritten returns the manifest that the situation applied last for an object.
+func (t *trial) lastWritten(ref object.Ref) fixture.Object {
+	written := slices.Concat(t.before, t.under)
+	slices.Reverse(written)
+	return written[slices.IndexFunc(written, func(o fixture.Object) bool { return o.Kind == ref.Kind && o.Name == ref.Name })]
 }
 
 func (t *trial) change(step validate.Step) {

@@ -113,6 +113,22 @@ func TestAFreshReleaseCannotReachThoseThatHadItsName(t *testing.T) {
 	s.contains(s.refused(fresh.Selecting("app=w")), "that name is taken")
 }
 
+func TestAReleaseThatTookAnOldNameBeforeBerthCameCanBeUpgradedAndReplaced(t *testing.T) {
+	s := beforeBerth(t)
+	renamed := []fixture.Object{fixture.Service("new", "app=w").Marked(object.Narrow, "old"), fixture.Deployment("new", "app=w").Marked(object.Stamp, "old")}
+	newcomer := fixture.Deployment("old", "app=w")
+	s.apply(append(renamed, newcomer)...)
+	s.SetMode("enforce")
+
+	const warning = `does not get the pod label instance=old, because Service "new" (release new) would then select its pods`
+	for _, command := range [][]string{{"apply"}, {"replace", "--force"}} {
+		newcomer = newcomer.Image("app:" + command[0])
+		result := s.Kubectl(append(command, "-f", "-")...).Stdin(fixture.Manifests(newcomer)).Must(t)
+		s.contains(result.Stderr, warning)
+		s.serves("new", "new-")
+	}
+}
+
 // As a released berth stored them, which pinned and narrowed on a guess too.
 func TestWhatAnEarlierBerthStoredStaysAsItIs(t *testing.T) {
 	s := beforeBerth(t)

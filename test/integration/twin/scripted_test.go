@@ -13,6 +13,10 @@ func TestScriptedHistories(t *testing.T) {
 	on := func(release int, step string, choice int) move {
 		return move{step: step, release: release, choice: choice}
 	}
+	withoutWebhooks := func(m move) move {
+		m.absence = absence{webhooksDeleted, 1}
+		return m
+	}
 	arrive := move{step: "berth arrives"}
 	red := app("a", "red", argoCD, declared, values{kind: deployments, budget: true, sharedSelector: true})
 	for name, h := range map[string]history{
@@ -125,6 +129,17 @@ func TestScriptedHistories(t *testing.T) {
 				on(0, "install", 0), arrive, on(1, "install", 0), on(1, "add or drop a Service", 0),
 				on(0, "repeat", 0), // It waits until the controller has widened blue's Services.
 				on(1, "add or drop a Service", 0), on(1, "rename the release", 0), on(1, "adopt", 0), on(1, "upgrade", 0),
+			},
+		},
+		"a newcomer takes a given-up name while berth is absent, and is then replaced": {
+			[]release{app("a", "red", kubectlApply, declared, values{kind: deployments}), app("c", "green", kubectlApply, guessed, values{kind: daemonSets})},
+			[]move{arrive, on(0, "install", 0), on(0, "rename the release", 0), withoutWebhooks(on(1, "install", 0)), on(1, "replace by force", 0), on(1, "replace by force", 1)},
+		},
+		"a newcomer takes a given-up name while berth is absent, and is then upgraded": {
+			[]release{app("a", "red", helm3, declared, values{kind: deployments, budget: true}), app("c", "green", helm4, declared, values{kind: deployments})},
+			[]move{
+				arrive, on(0, "install", 0), on(0, "rename the release", 0), withoutWebhooks(on(1, "install", 0)),
+				on(1, "upgrade", 0), on(1, "rename an object", 1), on(1, "orphan", 0), on(1, "adopt", 0),
 			},
 		},
 		"a repeated replace of a renamed release": {
