@@ -142,6 +142,16 @@ func TestScriptedHistories(t *testing.T) {
 				on(1, "upgrade", 0), on(1, "rename an object", 1), on(1, "orphan", 0), on(1, "adopt", 0),
 			},
 		},
+		"an heir's Service for a pod that a rollback has left with another value": {
+			[]release{app("a", "red", helm4, declared, values{kind: statefulSets, replicas: 2}), app("b", "blue", helm4, declared, values{kind: daemonSets, serves: "b"})},
+			[]move{
+				on(0, "install", 0), on(1, "install", 0), arrive, on(0, "failed upgrade", 0), on(0, "rollback", 0), on(0, "take over what was kept", 0),
+			},
+		},
+		"a repeated deploy after one that dropped the label while berth was absent": {
+			[]release{app("a", "red", helm3, declared, values{kind: deployments, budget: true})},
+			[]move{arrive, on(0, "install", 0), withoutWebhooks(on(0, "failed upgrade", 0)), on(0, "repeat", 0)},
+		},
 		"a repeated replace of a renamed release": {
 			[]release{red, app("b", "blue", kubectlReplace, declared, values{kind: daemonSets, serves: "b"})},
 			[]move{arrive, on(1, "install", 0), on(1, "upgrade", 0), on(1, "rename the release", 0), on(1, "stop slowly", 0), on(1, "rollback", 0), on(1, "upgrade", 0), on(1, "repeat", 0)},
