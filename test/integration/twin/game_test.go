@@ -79,7 +79,9 @@ type game struct {
 
 	// pastCollisions have existed with berth at the start of any step so far.
 	pastCollisions sets.Set[collision]
-	// ledgers hold what the promises remember of each Service.
+	// hadOnlyOthersPods is true for a Service that, when a step last began with it, reached other releases and no workload of its own.
+	hadOnlyOthersPods map[ref]bool
+	// serviceRecords hold what the promises remember of each Service.
 	serviceRecords map[ref]*serviceRecord
 }
 
@@ -124,7 +126,7 @@ func play(ctx context.Context, h history) outcome {
 }
 
 func (g *game) newNamespaces() (err error) {
-	g.serviceRecords = map[ref]*serviceRecord{}
+	g.serviceRecords, g.hadOnlyOthersPods = map[ref]*serviceRecord{}, map[ref]bool{}
 	labels := map[string]string{modeLabel: g.mode}
 	switch g.absence.how {
 	case switchedOff:
@@ -176,6 +178,9 @@ func (g *game) beginStep() {
 	g.with.before, g.without.before = g.with.state(), g.without.state()
 	g.with.oldWarnings = len(g.with.warnings)
 	g.pastCollisions = g.pastCollisions.Union(g.with.before.collisions())
+	for _, o := range g.with.before.servicesAndBudgets() {
+		g.hadOnlyOthersPods[o.ref] = len(g.with.before.reached(o)) > 0 && !g.with.before.hasWorkload(o)
+	}
 	g.berthWasAway = g.isAbsent()
 }
 

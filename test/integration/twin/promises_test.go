@@ -268,7 +268,7 @@ func (g *game) checkNotEmptied(service, written object, with, without state) err
 // checkIsolated lets a Service reach another release's pods only if that is
 // reported, and then only if berth had no say: the collision existed or the step
 // brings one back, the mode refuses nothing, berth was down, a release is not declared, or the step
-// changes a selector that had only other releases' pods, or labels a running pod for a selector that is not narrowed.
+// changes or creates again a selector that had only other releases' pods, or labels a running pod for a selector that is not narrowed.
 func (g *game) checkIsolated(service object, with state, s step) error {
 	own := g.release(service.owner)
 	foreign := where(with.selected(service), func(pod *corev1.Pod) bool { return isLive(pod) && ownerOf(pod) != own.id })
@@ -280,9 +280,10 @@ func (g *game) checkIsolated(service object, with state, s step) error {
 		existing = g.pastCollisions
 	}
 	was, existed := g.with.before.find(service.ref)
-	hadOnlyOthersPods := existed && len(g.with.before.reached(was)) > 0 && !g.with.before.hasWorkload(was)
-	isRetargeted := hadOnlyOthersPods && !maps.Equal(was.selector, service.selector)
-	berthCouldRefuse := g.mode != "warn" && !g.berthWasAway && !isRetargeted
+	// A create that follows a deletion within a minute cannot be told from "kubectl replace --force".
+	isChangedOrReplaced := !existed || !maps.Equal(was.selector, service.selector)
+	staysInFrontOfOthers := g.hadOnlyOthersPods[service.ref] && isChangedOrReplaced
+	berthCouldRefuse := g.mode != "warn" && !g.berthWasAway && !staysInFrontOfOthers
 	for _, pod := range foreign {
 		other := g.release(ownerOf(pod))
 		bothDeclared := own.identity == declared && other.identity == declared
