@@ -130,7 +130,7 @@ func (g *game) send(w write, s *side, force bool) (*unstructured.Unstructured, e
 	if s != g.with || !g.isAbsent() {
 		return attempt()
 	}
-	rollsPods := g.losesEarlierPods(w) || g.dropsBerthsParts(w)
+	before, dropsBerthsParts := g.with.state(), g.dropsBerthsParts(w)
 	written, err := attempt()
 	// A write may meet both the keeper's policy for pods and that for waits.
 	for range 2 {
@@ -143,8 +143,12 @@ func (g *game) send(w write, s *side, force bool) (*unstructured.Unstructured, e
 		}
 		written, err = attempt()
 	}
-	if err == nil && rollsPods {
-		g.diverge(w.object.owner)
+	if err == nil && written.GetKind() != "Scale" {
+		after, err := manifest{ref: w.object.ref, object: written}.intent()
+		if dropsBerthsParts || before.losesEarlierPods(after) {
+			g.diverge(w.object.owner)
+		}
+		return written, err
 	}
 	if !failsClosed(err) && !g.lacksPin(w, err) {
 		return written, err
@@ -186,13 +190,12 @@ func (g *game) hasOtherValue(w write) bool {
 	})
 }
 
-// losesEarlierPods reports whether a write goes back to the revision of running pods, which have another stamp or
-// wait image than the stored template. Only berth reads a revision, so without berth those pods are replaced.
-func (g *game) losesEarlierPods(w write) bool {
-	now := g.with.state()
-	was, _ := now.find(w.object.ref)
-	return was.templateID != w.object.templateID && slices.ContainsFunc(now.pods, func(pod *corev1.Pod) bool {
-		isOfThatRevision := ownerOf(pod) == w.object.owner && templateID(pod.ObjectMeta, pod.Spec) == w.object.templateID
+// losesEarlierPods reports whether a written workload has gone back to the revision of running pods, which have another stamp or
+// wait image than its earlier template. Only berth reads a revision, so without berth those pods are replaced.
+func (s state) losesEarlierPods(written object) bool {
+	was, _ := s.find(written.ref)
+	return was.templateID != written.templateID && slices.ContainsFunc(s.pods, func(pod *corev1.Pod) bool {
+		isOfThatRevision := ownerOf(pod) == was.owner && templateID(pod.ObjectMeta, pod.Spec) == written.templateID
 		differs := pod.Labels[labelKey] != was.template[labelKey] || waitImage(pod.Spec) != was.waitImage
 		return isOfThatRevision && differs
 	})
@@ -215,6 +218,7 @@ func (g *game) diverge(id string) { g.diverged.Insert(id) }
 // startOver uninstalls the releases that have diverged, so that the twins can be compared again.
 func (g *game) startOver() error {
 	for id := range g.diverged {
+		g.pastCollisions = g.pastCollisions.Union(g.with.state().collisions())
 		r := g.release(id)
 		if err := g.uninstall(r, 0); err != nil {
 			return err

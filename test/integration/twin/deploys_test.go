@@ -17,6 +17,7 @@ func (g *game) install(r *release, _ int) error {
 	}
 	if len(g.freeNames) > 0 {
 		r.formerNames = append(r.formerNames, r.name)
+		r.uninstalledNames = slices.Clone(r.formerNames)
 		r.name = g.freeNames[0]
 		g.freeNames = g.freeNames[1:]
 	}

@@ -151,9 +151,11 @@ func (g *game) checkOwnPods(service, written object, with, without state) error 
 	got := where(with.serving(service), ownedBy(service.owner))
 	want := where(without.serving(written), ownedBy(service.owner))
 	if len(without.reached(written)) > 0 {
-		// A selector that must stay narrowed is excused a pod whose release berth cannot know.
+		// A selector that must stay narrowed is excused a leftover pod that names no release, or an uninstalled release of another name.
 		isExcused := func(pod *corev1.Pod) bool {
-			return ownerOf(pod) == service.owner && !service.selects(pod.Labels) && isUntraceable(pod)
+			value := pod.Labels[labelKey]
+			namesNoneOrOther := value == "" || slices.Contains(g.release(service.owner).uninstalledNames, value)
+			return ownerOf(pod) == service.owner && !service.selects(pod.Labels) && namesNoneOrOther && outlivesItsController(pod)
 		}
 		got = append(got, where(with.serving(written), isExcused)...)
 	}
@@ -210,10 +212,10 @@ func (g *game) checkKept(service, written object, with, without state) error {
 	return lost
 }
 
-// isUntraceable reports whether nothing says whose a pod was: it is stopping, has no label of berth's, and its controller is gone.
-func isUntraceable(pod *corev1.Pod) bool {
+// outlivesItsController reports whether a pod is stopping, and its controller is gone.
+func outlivesItsController(pod *corev1.Pod) bool {
 	owner := metav1.GetControllerOfNoCopy(pod)
-	if !isStopping(pod) || pod.Labels[labelKey] != "" || owner == nil {
+	if !isStopping(pod) || owner == nil {
 		return false
 	}
 	return !slices.ContainsFunc([]kind{replicaSets, statefulSets, daemonSets}, func(k kind) bool {

@@ -80,9 +80,11 @@ type values struct {
 type release struct {
 	id, name    string
 	formerNames []string
-	tool        tool
-	handedOver  bool
-	identity    identity
+	// uninstalledNames are those that it had before it was installed anew under another name, which makes it another release.
+	uninstalledNames []string
+	tool             tool
+	handedOver       bool
+	identity         identity
 	values
 	// waits is set if its pods wait for a Job.
 	waits bool
