@@ -132,10 +132,11 @@ func unlistSelectorLabel(b *mutate.Builder) {
 	}
 }
 
-// removeSelectorLabel gives an object the selector that its author wrote.
+// removeSelectorLabel gives an object the selector that its author wrote, and takes off the label by which the keeper finds a Service.
 func (p *Ejection) removeSelectorLabel(b *mutate.Builder) {
 	unlistSelectorLabel(b)
 	b.Unset(b.Doc.Kind.MatchLabelsPath(), p.cluster.Policy.LabelKey)
+	b.Unset("metadata.labels", object.NarrowedLabel)
 }
 
 // HasSteps reports whether the plan has anything to do.

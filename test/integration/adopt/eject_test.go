@@ -128,6 +128,7 @@ func wantFree(t *testing.T, ns *testcluster.Namespace, killAt string) {
 	if selectors := each(t, ns, kinds, "{.spec.selector}"); strings.Contains(selectors, `"instance"`) {
 		t.Errorf("the selectors are %s", selectors)
 	}
+	same(t, "the Services that the keeper looks at", "", ns.Kubectl("get", "services", "-o", "name", "-l", object.NarrowedLabel).Must(t).Stdout)
 	same(t, "a third run", "Namespace "+ns.Name+" is free of berth.\n", berth(ns, "eject", "--yes").Must(t).Stdout)
 }
 
