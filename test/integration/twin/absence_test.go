@@ -190,13 +190,13 @@ func (g *game) hasOtherValue(w write) bool {
 	})
 }
 
-// losesEarlierPods reports whether a written workload has gone back to the revision of running pods, which have another stamp or
-// wait image than its earlier template. Only berth reads a revision, so without berth those pods are replaced.
+// losesEarlierPods reports whether a written workload has gone back to the revision of running pods, or of orphans, which have another
+// stamp or wait image than it has. Only berth reads a revision, so without berth those pods are replaced.
 func (s state) losesEarlierPods(written object) bool {
 	was, _ := s.find(written.ref)
 	return was.templateID != written.templateID && slices.ContainsFunc(s.pods, func(pod *corev1.Pod) bool {
-		isOfThatRevision := ownerOf(pod) == was.owner && templateID(pod.ObjectMeta, pod.Spec) == written.templateID
-		differs := pod.Labels[labelKey] != was.template[labelKey] || waitImage(pod.Spec) != was.waitImage
+		isOfThatRevision := ownerOf(pod) == written.owner && templateID(pod.ObjectMeta, pod.Spec) == written.templateID
+		differs := pod.Labels[labelKey] != written.template[labelKey] || waitImage(pod.Spec) != written.waitImage
 		return isOfThatRevision && differs
 	})
 }
