@@ -143,7 +143,8 @@ func (g *game) send(w write, s *side, force bool) (*unstructured.Unstructured, e
 		}
 		written, err = attempt()
 	}
-	if err == nil && written.GetKind() != "Scale" {
+	// Neither a restore, which has no intended template, nor a scale may replace pods.
+	if err == nil && w.object.template != nil && written.GetKind() != "Scale" {
 		after, err := manifest{ref: w.object.ref, object: written}.intent()
 		if dropsBerthsParts || before.losesEarlierPods(after) {
 			g.diverge(w.object.owner)
