@@ -6,9 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/berth-project/berth/internal/kube"
-
 	"github.com/berth-project/berth/internal/cli/inventory"
+	"github.com/berth-project/berth/internal/kube"
 	"github.com/berth-project/berth/pkg/index"
 	"github.com/berth-project/berth/pkg/object"
 	"github.com/berth-project/berth/pkg/release"
