@@ -162,7 +162,7 @@ func (a *application) automate() {
 	a.patch(`{"spec": {"syncPolicy": {"automated": {"selfHeal": true, "prune": true}}}}`)
 }
 
-// lastSync tells one sync from the next, since self-healing leaves a second between them.
+// lastSync returns when the last sync started. That tells it from the next, if a second lies between them, as in repeated self-healing.
 func (a *application) lastSync() string {
 	a.t.Helper()
 	return a.state().Status.OperationState.StartedAt
@@ -183,6 +183,7 @@ func (a *application) syncsAfter(last string) {
 func (a *application) heals(drift testcluster.Command) {
 	a.t.Helper()
 	last := a.lastSync()
+	time.Sleep(time.Second) // The start of a sync is in whole seconds, and the first self-healing does not wait.
 	drift.Must(a.t)
 	a.syncsAfter(last)
 	a.differsIn()
