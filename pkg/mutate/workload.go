@@ -130,8 +130,8 @@ func (w workloadWrite) selectorThatStampWouldCross() *index.Entry {
 	doc := w.New
 	for _, other := range narrow.OthersNarrowedTo(w.view, doc.Claimed, doc.PodLabels) {
 		// A workload that is replaced half-way through a rename had the label, and must stay behind its Service.
-		hadItsPods := w.Stored == nil && w.view.Predecessor(doc.Ref, doc.Claimed.Value).Collided(other.Kind.Role, other.Release.Value)
-		if !hadItsPods {
+		selectedPredecessor := w.Stored == nil && w.view.Predecessor(doc.Ref, doc.Claimed.Value).Collided(other.Kind.Role, other.Release.Value)
+		if !selectedPredecessor {
 			return other
 		}
 	}

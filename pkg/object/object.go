@@ -105,7 +105,7 @@ type Traits struct {
 	// HasNarrowedLabel is true if the object's NarrowedLabel has the value that its selector is narrowed to.
 	HasNarrowedLabel bool
 	// LostItsLabel is true if AddedAnnotation says that the selector is narrowed, and the selector lacks berth's label.
-	// A deploy tool that sends the selector whole leaves it so, if neither berth nor a mutating policy sees the write.
+	// That happens when a deploy tool sends the selector whole, and neither berth nor a mutating policy sees the write.
 	LostItsLabel bool
 	// LabelWasPutBack is true if a client has once taken berth's label out of the selector, as PutBackAnnotation records.
 	LabelWasPutBack bool

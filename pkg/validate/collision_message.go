@@ -91,8 +91,8 @@ func (f collisionFinder) fixesForOneLabelValue(c collision) []Fix {
 	if f.view.OfTwoReleasesWithOneName(selector, c.pods) {
 		return []Fix{{"install one of the two under another release name", []Step{{Do: Rename, On: f.entry.Ref}}}}
 	}
-	hasTakenName := c.pods.PodLabels.Has(f.berthsLabel(f.entry.Release.Value))
-	if hasTakenName && !f.isStored(f.entry) {
+	subjectsNameIsTaken := c.pods.PodLabels.Has(f.berthsLabel(f.entry.Release.Value))
+	if subjectsNameIsTaken && !f.isStored(f.entry) {
 		return []Fix{{"choose another release name", []Step{{Do: Rename, On: f.entry.Ref}}}}
 	}
 	// A stored object would keep its label under another name too.

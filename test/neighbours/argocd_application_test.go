@@ -162,7 +162,7 @@ func (a *application) automate() {
 	a.patch(`{"spec": {"syncPolicy": {"automated": {"selfHeal": true, "prune": true}}}}`)
 }
 
-// lastSync returns when the last sync started. That tells it from the next, if a second lies between them, as in repeated self-healing.
+// lastSync returns when the last sync started, in whole seconds. Repeated self-healing leaves a second between syncs.
 func (a *application) lastSync() string {
 	a.t.Helper()
 	return a.state().Status.OperationState.StartedAt

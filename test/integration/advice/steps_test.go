@@ -76,7 +76,8 @@ func (t *trial) follow(fix validate.Fix) {
 		case validate.DeployUnderNewName:
 			heir := t.lastWritten(step.On)
 			if step.Label.Key != "" {
-				heir = edit(edit(heir, validate.Step{Do: validate.LabelPods, Label: step.Label}), validate.Step{Do: validate.Select, Label: step.Label})
+				heir = edit(heir, validate.Step{Do: validate.LabelPods, Label: step.Label})
+				heir = edit(heir, validate.Step{Do: validate.Select, Label: step.Label})
 			}
 			t.deploy(heir.Named(heir.Name + "-2"))
 			t.ns.Kubectl("delete", nameOf(step.On)).Must(t)

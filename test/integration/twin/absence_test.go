@@ -144,7 +144,8 @@ func (g *game) send(w write, s *side, force bool) (*unstructured.Unstructured, e
 		written, err = attempt()
 	}
 	// Neither a restore, which has no intended template, nor a scale may replace pods.
-	if err == nil && w.object.template != nil && written.GetKind() != "Scale" {
+	mayReplacePods := err == nil && w.object.template != nil && written.GetKind() != "Scale"
+	if mayReplacePods {
 		after, err := manifest{ref: w.object.ref, object: written}.intent()
 		if dropsBerthsParts || before.losesEarlierPods(after) {
 			g.diverge(w.object.owner)
@@ -191,8 +192,8 @@ func (g *game) hasOtherValue(w write) bool {
 	})
 }
 
-// losesEarlierPods reports whether a written workload has gone back to the revision of running pods, or of orphans, which have another
-// stamp or wait image than it has. Only berth reads a revision, so without berth those pods are replaced.
+// losesEarlierPods reports whether a written workload has gone back to the revision of running pods or orphans, and its
+// template's stamp or wait image differs from theirs. Only berth reads a revision, so without berth those pods are replaced.
 func (s state) losesEarlierPods(written object) bool {
 	was, _ := s.find(written.ref)
 	return was.templateID != written.templateID && slices.ContainsFunc(s.pods, func(pod *corev1.Pod) bool {

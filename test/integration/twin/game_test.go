@@ -77,7 +77,7 @@ type game struct {
 	// berthWasAway is set if berth was away during the current step.
 	berthWasAway bool
 
-	// pastCollisions have existed with berth at the start of any step so far.
+	// pastCollisions have existed with berth at the start of any step so far, or just before startOver uninstalled a release.
 	pastCollisions sets.Set[collision]
 	// hadOnlyOthersPods is true for a Service that, when a step last began with it, reached other releases and no workload of its own.
 	hadOnlyOthersPods map[ref]bool

@@ -151,11 +151,11 @@ func (g *game) checkOwnPods(service, written object, with, without state) error 
 	got := where(with.serving(service), ownedBy(service.owner))
 	want := where(without.serving(written), ownedBy(service.owner))
 	if len(without.reached(written)) > 0 {
-		// A selector that must stay narrowed is excused a leftover pod that names no release, or an uninstalled release of another name.
+		// A selector that must stay narrowed is excused a leftover pod that has no label, or the label of an uninstalled release of another name.
 		isExcused := func(pod *corev1.Pod) bool {
 			value := pod.Labels[labelKey]
-			namesNoneOrOther := value == "" || slices.Contains(g.release(service.owner).uninstalledNames, value)
-			return ownerOf(pod) == service.owner && !service.selects(pod.Labels) && namesNoneOrOther && outlivesItsController(pod)
+			isUnlabelledOrOfEarlierInstall := value == "" || slices.Contains(g.release(service.owner).uninstalledNames, value)
+			return ownerOf(pod) == service.owner && !service.selects(pod.Labels) && isUnlabelledOrOfEarlierInstall && outlivesItsController(pod)
 		}
 		got = append(got, where(with.serving(written), isExcused)...)
 	}

@@ -80,7 +80,7 @@ type values struct {
 type release struct {
 	id, name    string
 	formerNames []string
-	// uninstalledNames are those that it had before it was installed anew under another name, which makes it another release.
+	// uninstalledNames are the names of earlier installs. An install under a new name is another release to berth.
 	uninstalledNames []string
 	tool             tool
 	handedOver       bool
