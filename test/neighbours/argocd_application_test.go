@@ -14,7 +14,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/rand"
 
 	"github.com/berth-project/berth/internal/testing/fixture"
 	"github.com/berth-project/berth/internal/testing/testcluster"
@@ -55,10 +54,10 @@ type applicationState struct {
 }
 
 // newApplication creates an Application that syncs only when told to. Its name
-// is prefix and a random suffix, since all share one namespace.
+// is prefix and a unique suffix, since all share one namespace.
 func newApplication(t *testing.T, ns *testcluster.Namespace, prefix string, s settings) *application {
 	t.Helper()
-	a := &application{t: t, name: prefix + "-" + rand.String(5), repo: t.TempDir(), settings: s}
+	a := &application{t: t, name: testcluster.UniqueName(prefix), repo: t.TempDir(), settings: s}
 	a.git("init", "--initial-branch=main")
 	a.commit()
 	helm := ""

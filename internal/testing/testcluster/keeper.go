@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/rand"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -93,7 +92,7 @@ func (c *Cluster) SyncPolicies(ctx context.Context) error {
 		manifests += mutatingBarrier
 		want += " a changed probe"
 	}
-	name := "barrier-" + rand.String(8)
+	name := UniqueName("barrier")
 	barriers, err := admissionPolicies(fmt.Appendf(nil, manifests, name))
 	if err != nil {
 		return err

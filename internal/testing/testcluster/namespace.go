@@ -11,7 +11,6 @@ import (
 
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/rand"
 )
 
 // Namespace is one test's own namespace. Its methods fail that test on an error,
@@ -42,7 +41,7 @@ func (c *Cluster) NamespaceBeforeBerth(t testing.TB) *Namespace {
 func (c *Cluster) NamespaceWithLabels(t testing.TB, labels map[string]string) *Namespace {
 	t.Helper()
 	name := notInName.ReplaceAllString(strings.ToLower(strings.TrimPrefix(t.Name(), "Test")), "-")
-	name = strings.TrimLeft(strings.TrimRight(name[:min(len(name), 30)], "-")+"-"+rand.String(5), "-")
+	name = strings.TrimLeft(UniqueName(strings.TrimRight(name[:min(len(name), 30)], "-")), "-")
 	if err := c.CreateNamespace(t.Context(), name, labels); err != nil {
 		t.Fatal(err)
 	}

@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/rand"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -165,7 +164,7 @@ webhooks:
 // once it acts on a configuration that is created afterwards.
 func (c *Cluster) SyncWebhooks(ctx context.Context) error {
 	for _, kind := range []string{"Mutating", "Validating"} {
-		name := "barrier-" + rand.String(8)
+		name := UniqueName("barrier")
 		configs, err := webhookConfigurations(fmt.Appendf(nil, barrier, kind, name), c.apiAddr, c.CA.PEM)
 		if err != nil {
 			return err

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/berth-project/berth/internal/testing/fixture"
+	"github.com/berth-project/berth/internal/testing/testcluster"
 	"github.com/berth-project/berth/pkg/object"
 	"github.com/berth-project/berth/pkg/validate"
 )
@@ -73,7 +74,7 @@ func TestAnAuditRefusesWhatApplyingWould(t *testing.T) {
 	for seed := range uint64(60) {
 		objects := randomObjects(rand.New(rand.NewPCG(seed, 0)))
 		ns := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
-			GenerateName: "random-", Labels: map[string]string{object.ModeLabel: "validate"}, Annotations: map[string]string{"berth.dev/rules": rules},
+			Name: testcluster.UniqueName("random"), Labels: map[string]string{object.ModeLabel: "validate"}, Annotations: map[string]string{"berth.dev/rules": rules},
 		}}
 		if err := cluster.Objects.Create(t.Context(), ns); err != nil {
 			t.Fatal(err)

@@ -2,7 +2,7 @@
 
 package twin_test
 
-import "k8s.io/apimachinery/pkg/util/rand"
+import "github.com/berth-project/berth/internal/testing/testcluster"
 
 func (g *game) arrive(*release, int) error { return g.setMode("enforce") }
 
@@ -40,7 +40,7 @@ func (g *game) restartBerth(_ *release, choice int) error {
 
 // startBerth starts it with another wait image, as an upgrade does.
 func (g *game) startBerth() error {
-	return berth.Restart(g.ctx, "--wait-image=berth-wait:"+rand.String(8))
+	return berth.Restart(g.ctx, "--wait-image=berth-wait:"+testcluster.UniqueName("v1"))
 }
 
 // holdWrites locks berthUp at a moment when no history needs berth to remember.

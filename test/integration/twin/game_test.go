@@ -10,10 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
+
+	"github.com/berth-project/berth/internal/testing/testcluster"
 )
 
 // errNotApplicable is a step's answer, before it has done anything, if it does not apply.
@@ -42,7 +43,7 @@ func (s *side) HandleWarningHeader(_ int, _, text string) { s.warnings = append(
 const modeLabel = "berth.dev/mode"
 
 func newSide(ctx context.Context, labels map[string]string) (s *side, err error) {
-	s = &side{namespace: "twin-" + rand.String(8), replaced: map[string]int{}}
+	s = &side{namespace: testcluster.UniqueName("twin"), replaced: map[string]int{}}
 	config := rest.CopyConfig(cluster.Config)
 	config.WarningHandler = s
 	s.client, err = dynamic.NewForConfig(config)
