@@ -93,12 +93,25 @@ func (f collisionFinder) fixesForOneLabelValue(c collision) []Fix {
 	}
 	subjectsNameIsTaken := c.pods.PodLabels.Has(f.berthsLabel(f.entry.Release.Value))
 	if subjectsNameIsTaken && !f.isStored(f.entry) {
-		return []Fix{{"choose another release name", []Step{{Do: Rename, On: f.entry.Ref}}}}
+		if f.followsReleaseName(selector) {
+			return []Fix{{"choose another release name", []Step{{Do: Rename, On: f.entry.Ref}}}}
+		}
+		if fixes := f.useOtherLabels(selector, f.entry); len(fixes) > 0 {
+			return fixes
+		}
 	}
 	// A stored object would keep its label under another name too.
 	own := f.view.Roots(f.view.MatchingIn(*selector.Selector, selector.Release.Value), nil)
 	others := []*index.Entry{f.view.Root(c.pods)}
 	return slices.Concat(selectOnly(f.view.LabelKey(), selector, own, others), shareWith("annotate "+selector.String(), selector, c.pods))
+}
+
+// followsReleaseName reports whether a selector would be another one under another release name: it has that name in it, or berth would add it.
+func (f collisionFinder) followsReleaseName(selector *index.Entry) bool {
+	if selector.Selector.Mentions(f.view.LabelKey()) || narrow.NamesOwnRelease(f.view, &selector.Object, *selector.Selector) {
+		return true
+	}
+	return f.policy.Mode == ModeEnforce && selector.Kind.Narrowable() && f.canBeNarrowed(selector)
 }
 
 // fixesForUnowned gives the object of no release the release of the other object.
@@ -126,16 +139,16 @@ func (f collisionFinder) fixesForUnowned(selector, workload *index.Entry) []Fix 
 	return []Fix{nameItsRelease(selector, workload.Release)}
 }
 
-// useOtherLabels says how a release that has no pods yet can keep them out of another release's selector.
-func (f collisionFinder) useOtherLabels(selector, workload *index.Entry) []Fix {
+// useOtherLabels says how a release that has no pods yet can keep clear of another release's labels. newcomer is one of its objects.
+func (f collisionFinder) useOtherLabels(selector, newcomer *index.Entry) []Fix {
 	authorsLabels := selector.Selector.Labels.Without(f.view.LabelKey())
-	isDeployed := f.isStored(workload) || f.view.Stored().MatchingIn(*selector.Selector, workload.Release.Value).Any(nil)
+	isDeployed := f.isStored(newcomer) || f.view.Stored().MatchingIn(*selector.Selector, newcomer.Release.Value).Any(nil)
 	if len(authorsLabels) == 0 || isDeployed {
 		return nil
 	}
 	label := authorsLabels[0]
-	label.Value = release.Named(label.Value + "-" + workload.Release.Value).Value
-	return []Fix{{fmt.Sprintf("give your pods and selectors other labels, such as %s", clip(label.String())), []Step{{Relabel, workload.Ref, label}}}}
+	label.Value = release.Named(label.Value + "-" + newcomer.Release.Value).Value
+	return []Fix{{fmt.Sprintf("give your pods and selectors other labels, such as %s", clip(label.String())), []Step{{Relabel, newcomer.Ref, label}}}}
 }
 
 // withLossOfSharedPods makes each fix say what it costs. A selector that is kept to its own release loses the pods of the releases that it shares with.

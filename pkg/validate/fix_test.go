@@ -17,7 +17,9 @@ func TestMessages(t *testing.T) {
 	canary := fixture.Deployment("canary", "app=w").Marked(object.Stamp|object.Pin, "canary")
 	narrowed := service.Marked(object.Narrow, "red")
 	of := func(kind *object.Kind) fixture.Object { return fixture.New(kind, "x", "app=w").Of("red") }
+	renamed := fixture.Deployment("blue", "app=w").Marked(object.Stamp, "red") // It was release red once.
 	const (
+		taken       = `the pods of Deployment "blue" (release blue): its selector app=w matches them. A release that was renamed keeps its label instance=red, so that name is taken. `
 		traffic     = `Service "red" (release red) would send traffic to the pods of Deployment "blue" (release blue): its selector app=w matches them. `
 		unlisted    = `Its annotation berth.dev/share-with does not list release blue. `
 		otherLabels = `Give your pods and selectors other labels, such as app=w-blue`
@@ -46,6 +48,12 @@ func TestMessages(t *testing.T) {
 			among: objects{canary, fixture.Deployment("stable", "app=w").Marked(object.Stamp, "stable"), fixture.Service("stable", "app=w")},
 			want: `Service "red" (release red) is cut off: it selects no pods. berth narrowed it to instance=red, which leaves out the pods of Deployment "canary" (release canary). ` +
 				noWorkload + `Deploy its own release's pods with the labels that it selects, or if it is meant for those pods, annotate it with berth.dev/share-with=canary,stable.`},
+		"a name that is taken": {write: service, among: objects{renamed},
+			want: `Service "red" (release red) would send traffic to ` + taken + `Choose another release name.`},
+		"that name, in a mode that narrows nothing": {write: service, among: objects{renamed}, policy: validate.Policy{Mode: validate.ModeValidate},
+			want: `Service "red" (release red) would send traffic to ` + taken + `Give your pods and selectors other labels, such as app=w-red.`},
+		"that name, for a kind that is never narrowed": {write: of(object.NetworkPolicy), among: objects{renamed},
+			want: `NetworkPolicy "x" (release red) would apply to ` + taken + `Give your pods and selectors other labels, such as app=w-red.`},
 		"a controlled Service": {write: blue, among: objects{service.Operated()}, want: aside + "."},
 		"cut off, in front of another release": {write: narrowed, stored: narrowed, among: objects{blue},
 			want: cutOff + `If it is meant for those pods, annotate it with berth.dev/share-with=blue.`},
