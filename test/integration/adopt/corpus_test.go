@@ -64,15 +64,17 @@ func crosses(c corpus.Chart) bool {
 	return slices.ContainsFunc(c.Expected.Collisions, func(c corpus.Collision) bool { return strings.HasPrefix(c.Selector, "Service/") })
 }
 
-// getsTied reports whether berth pins or narrows a selector of the chart.
-func getsTied(c corpus.Chart) bool {
-	return slices.ContainsFunc(installed(c, "alpha"), func(o fixture.Object) bool {
-		return !slices.Contains(o.Doc().Selector.NamedReleases(), "alpha")
-	})
+// leavesReleaseOut returns a test of whether a chart has an object of such a kind whose selector does not name its release.
+func leavesReleaseOut(isKind func(*object.Kind) bool) func(corpus.Chart) bool {
+	return func(c corpus.Chart) bool {
+		return slices.ContainsFunc(installed(c, "alpha"), func(o fixture.Object) bool {
+			return isKind(o.Kind) && !slices.Contains(o.Doc().Selector.NamedReleases(), "alpha")
+		})
+	}
 }
 
 func eachChart(t *testing.T, wanted func(corpus.Chart) bool, test func(*testing.T, corpus.Chart)) {
-	t.Parallel()
+	t.Helper()
 	charts := slices.DeleteFunc(corpus.Load(t), func(c corpus.Chart) bool {
 		chosen := *wholeCorpus || c.Name == oneChart
 		return !chosen || !plain(c) || !wanted(c)
@@ -89,6 +91,7 @@ func eachChart(t *testing.T, wanted func(corpus.Chart) bool, test func(*testing.
 }
 
 func TestCorpusGoesFromCrossingToIsolated(t *testing.T) {
+	t.Parallel()
 	releases := []string{"alpha", "bravo", "charlie"}
 	eachChart(t, crosses, func(t *testing.T, c corpus.Chart) {
 		ns := cluster.NamespaceBeforeBerth(t)
@@ -123,14 +126,33 @@ func TestCorpusGoesFromCrossingToIsolated(t *testing.T) {
 	})
 }
 
-func TestCorpusGoesFromIsolatedToFree(t *testing.T) {
-	eachChart(t, getsTied, func(t *testing.T, c corpus.Chart) {
-		ns := cluster.Namespace(t)
-		run(t, ns, installed(c, "alpha")...)
-		same(t, "the states", []string{"alpha enforce isolated"}, states(t, ns))
-		watchEndpoints(t, ns, "alpha")
-		pinned := ns.Kubectl("get", "deployments,statefulsets", "-o", `jsonpath={range .items[?(@.spec.selector.matchLabels.instance)]}{.kind}/{.metadata.name} {end}`).Must(t).Stdout
-		first, _, _ := strings.Cut(pinned, " ")
-		wantFree(t, ns, first)
+// isolated installs a chart with berth in a new namespace, and watches its endpoints from then on.
+func isolated(t *testing.T, c corpus.Chart) *testcluster.Namespace {
+	t.Helper()
+	ns := cluster.Namespace(t)
+	run(t, ns, installed(c, "alpha")...)
+	same(t, "the states", []string{"alpha enforce isolated"}, states(t, ns))
+	watchEndpoints(t, ns, "alpha")
+	return ns
+}
+
+func TestCorpusGoesFromNarrowedToFree(t *testing.T) {
+	t.Parallel()
+	eachChart(t, leavesReleaseOut((*object.Kind).Narrowable), func(t *testing.T, c corpus.Chart) {
+		wantFree(t, isolated(t, c), "")
+	})
+}
+
+// It restarts berth with pins, and so is not parallel.
+func TestCorpusGoesFromPinnedToFree(t *testing.T) {
+	server.PinSelectors(t)
+	eachChart(t, leavesReleaseOut((*object.Kind).HasPods), func(t *testing.T, c corpus.Chart) {
+		ns := isolated(t, c)
+		const pinnedWorkloads = `jsonpath={range .items[?(@.spec.selector.matchLabels.instance)]}{.kind}/{.metadata.name} {end}`
+		pinned := strings.Fields(ns.Kubectl("get", "deployments,statefulsets", "-o", pinnedWorkloads).Must(t).Stdout)
+		if len(pinned) == 0 {
+			t.Fatal("berth has pinned no workload")
+		}
+		wantFree(t, ns, pinned[0])
 	})
 }

@@ -23,7 +23,6 @@ func TestWithPins(t *testing.T) {
 	t.Run("eject frees a copy of a live object", ejectFreesACopyOfALiveObject)
 	t.Run("kubectl expose copies the pin", func(t *testing.T) { aCopiedSelectorNeedsTheLabel(t) })
 	t.Run("status counts the pin", func(t *testing.T) { waitsShowInStatus(t, "1 pin, 1 narrowed, 1 wait") })
-	t.Run("the corpus goes from isolated to free", TestCorpusGoesFromIsolatedToFree)
 }
 
 func ejectFinishesAfterAKill(t *testing.T) {
