@@ -45,8 +45,8 @@ func TestTheSectionsPrintTheirRows(t *testing.T) {
 		return
 	}
 	maps.Copy(rows, map[string]int{
-		`A whole rollout .* \d\.\d\d +1\.08 +(met|MISSED)`:                                                        2,
-		`  (kube-apiserver|etcd|kube-controller-manager|the simulated kubelet|berth)\D+[1-9][\d.]+ ms +[\d.]+ ms`: 2 * 5,
+		`A whole rollout .* \d\.\d\d +1\.08 +(met|MISSED)`:                                                        4,
+		`  (kube-apiserver|etcd|kube-controller-manager|the simulated kubelet|berth)\D+[1-9][\d.]+ ms +[\d.]+ ms`: 4 * 5,
 		`\(the mean of 6 rounds; the ratio is within \d\.\d+ .*`:                                                  2,
 		`\w+, (mutate|validate, allowed), p(50|99) .* 1\.50 +(met|MISSED)`:                                        3 * 8,
 		`\w+, validate, refused, p(50|99) +[\d.]+ ms +[\d.]+ ms`:                                                  3 * 4,
