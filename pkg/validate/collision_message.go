@@ -106,7 +106,7 @@ func (f collisionFinder) fixesForOneLabelValue(c collision) []Fix {
 	return slices.Concat(selectOnly(f.view.LabelKey(), selector, own, others), shareWith("annotate "+selector.String(), selector, c.pods))
 }
 
-// followsReleaseName reports whether a selector would be another one under another release name: it has that name in it, or berth would add it.
+// followsReleaseName reports whether a selector changes with its release's name: the selector holds that name, or berth would narrow it.
 func (f collisionFinder) followsReleaseName(selector *index.Entry) bool {
 	if selector.Selector.Mentions(f.view.LabelKey()) || narrow.NamesOwnRelease(f.view, &selector.Object, *selector.Selector) {
 		return true

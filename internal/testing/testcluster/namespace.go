@@ -41,7 +41,7 @@ func (c *Cluster) NamespaceBeforeBerth(t testing.TB) *Namespace {
 func (c *Cluster) NamespaceWithLabels(t testing.TB, labels map[string]string) *Namespace {
 	t.Helper()
 	name := notInName.ReplaceAllString(strings.ToLower(strings.TrimPrefix(t.Name(), "Test")), "-")
-	name = strings.TrimLeft(UniqueName(strings.TrimRight(name[:min(len(name), 30)], "-")), "-")
+	name = UniqueName(strings.Trim(name[:min(len(name), 30)], "-"))
 	if err := c.CreateNamespace(t.Context(), name, labels); err != nil {
 		t.Fatal(err)
 	}

@@ -64,8 +64,8 @@ func crosses(c corpus.Chart) bool {
 	return slices.ContainsFunc(c.Expected.Collisions, func(c corpus.Collision) bool { return strings.HasPrefix(c.Selector, "Service/") })
 }
 
-// leavesReleaseOut returns a test of whether a chart has an object of such a kind whose selector does not name its release.
-func leavesReleaseOut(isKind func(*object.Kind) bool) func(corpus.Chart) bool {
+// omitsReleaseFrom picks the charts in which an object of such a kind has a selector that does not name its release.
+func omitsReleaseFrom(isKind func(*object.Kind) bool) func(corpus.Chart) bool {
 	return func(c corpus.Chart) bool {
 		return slices.ContainsFunc(installed(c, "alpha"), func(o fixture.Object) bool {
 			return isKind(o.Kind) && !slices.Contains(o.Doc().Selector.NamedReleases(), "alpha")
@@ -138,7 +138,7 @@ func isolated(t *testing.T, c corpus.Chart) *testcluster.Namespace {
 
 func TestCorpusGoesFromNarrowedToFree(t *testing.T) {
 	t.Parallel()
-	eachChart(t, leavesReleaseOut((*object.Kind).Narrowable), func(t *testing.T, c corpus.Chart) {
+	eachChart(t, omitsReleaseFrom((*object.Kind).Narrowable), func(t *testing.T, c corpus.Chart) {
 		wantFree(t, isolated(t, c), "")
 	})
 }
@@ -146,7 +146,7 @@ func TestCorpusGoesFromNarrowedToFree(t *testing.T) {
 // It restarts berth with pins, and so is not parallel.
 func TestCorpusGoesFromPinnedToFree(t *testing.T) {
 	server.PinSelectors(t)
-	eachChart(t, leavesReleaseOut((*object.Kind).HasPods), func(t *testing.T, c corpus.Chart) {
+	eachChart(t, omitsReleaseFrom((*object.Kind).HasPods), func(t *testing.T, c corpus.Chart) {
 		ns := isolated(t, c)
 		const pinnedWorkloads = `jsonpath={range .items[?(@.spec.selector.matchLabels.instance)]}{.kind}/{.metadata.name} {end}`
 		pinned := strings.Fields(ns.Kubectl("get", "deployments,statefulsets", "-o", pinnedWorkloads).Must(t).Stdout)
