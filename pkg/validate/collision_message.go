@@ -100,7 +100,7 @@ func (f collisionFinder) fixesForOneLabelValue(c collision) []Fix {
 			return fixes
 		}
 	}
-	// A stored object would keep its label under another name too.
+	// Another name does not help here: a stored object would keep its label, or the selector would stay as it is.
 	own := f.view.Roots(f.view.MatchingIn(*selector.Selector, selector.Release.Value), nil)
 	others := []*index.Entry{f.view.Root(c.pods)}
 	return slices.Concat(selectOnly(f.view.LabelKey(), selector, own, others), shareWith("annotate "+selector.String(), selector, c.pods))
@@ -108,10 +108,11 @@ func (f collisionFinder) fixesForOneLabelValue(c collision) []Fix {
 
 // followsReleaseName reports whether a selector changes with its release's name: the selector holds that name, or berth would narrow it.
 func (f collisionFinder) followsReleaseName(selector *index.Entry) bool {
-	if selector.Selector.Mentions(f.view.LabelKey()) || narrow.NamesOwnRelease(f.view, &selector.Object, *selector.Selector) {
+	holdsName := selector.Selector.Mentions(f.view.LabelKey()) || narrow.NamesOwnRelease(f.view, &selector.Object, *selector.Selector)
+	if holdsName {
 		return true
 	}
-	return f.policy.Mode == ModeEnforce && selector.Kind.Narrowable() && f.canBeNarrowed(selector)
+	return f.policy.Mode == ModeEnforce && f.canBeNarrowed(selector)
 }
 
 // fixesForUnowned gives the object of no release the release of the other object.

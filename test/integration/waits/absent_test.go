@@ -3,7 +3,6 @@
 package waits
 
 import (
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -45,11 +44,11 @@ func TestAPodThatWentOnWithoutBerthDoesNotLetTheOthersPastAFailedJob(t *testing.
 func TestAJobThatBerthNeverSawHoldsBackOnlyARevisionThatHasNotRolledOut(t *testing.T) {
 	ns := cluster.Namespace(t)
 	for _, app := range []string{"whole", "half"} {
-		ns.Apply(strings.Replace(deployment(app, "job/migrate"), "spec: {", "spec: {replicas: 0, ", 1))
+		ns.Apply(scaledToZero(deployment(app, "job/migrate")))
 	}
 	berth.Kill()
 	defer cluster.Kubelet.Complete(jobsOf(ns, "migrate"))()
-	ns.Apply(strings.Replace(workload("Job", "migrate", "", migrateSpec), "spec: {", "spec: {ttlSecondsAfterFinished: 0, ", 1))
+	ns.Apply(migrationWithTTL())
 	ns.Kubectl("wait", "--for=delete", "--timeout=2m", "job/migrate").Must(t)
 
 	ns.Kubectl("scale", "--replicas=1", "deployment/whole").Must(t)

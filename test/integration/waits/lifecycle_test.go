@@ -38,11 +38,11 @@ kind: CronJob
 metadata: {name: report, annotations: {%s}}
 spec: {schedule: "@daily", suspend: true, jobTemplate: {spec: {template: {metadata: {labels: {app: report}}, spec: {%s, restartPolicy: Never}}}}}`, waits, appSpec)
 	ns.Apply(manifests, "--server-side")
-	ns.Apply(strings.Replace(deployment("asleep", "job/migrate"), "spec: {", "spec: {replicas: 0, ", 1))
+	ns.Apply(scaledToZero(deployment("asleep", "job/migrate")))
 	held(t, ns, "web", "it does not exist")
 
 	defer cluster.Kubelet.Complete(jobsOf(ns, "migrate"))()
-	if said := ns.Apply(strings.Replace(workload("Job", "migrate", "", migrateSpec), "spec: {", "spec: {ttlSecondsAfterFinished: 0, ", 1)).Stderr; said != "" {
+	if said := ns.Apply(migrationWithTTL()).Stderr; said != "" {
 		t.Errorf("a Job with a TTL gets: %s", said)
 	}
 	ns.Kubectl("wait", "--for=delete", "--timeout=2m", "job/migrate").Must(t)

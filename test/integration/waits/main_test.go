@@ -98,6 +98,15 @@ func deployment(name, targets string) string {
 	return workload("Deployment", name, waitFor(targets), appSpec)
 }
 
+func scaledToZero(manifest string) string {
+	return strings.Replace(manifest, "spec: {", "spec: {replicas: 0, ", 1)
+}
+
+// migrationWithTTL writes the Job migrate, which is deleted as soon as it ends.
+func migrationWithTTL() string {
+	return strings.Replace(workload("Job", "migrate", "", migrateSpec), "spec: {", "spec: {ttlSecondsAfterFinished: 0, ", 1)
+}
+
 func barePod(name, annotations string) string {
 	return fmt.Sprintf(`
 ---
